@@ -1,0 +1,116 @@
+"""A Gymnasium environment as a plant."""
+
+from typing import Any
+
+import numpy as np
+
+from nsl_ros.errors import NslError
+from nsl_ros.task import (
+    MAX_STATE_VARIABLES,
+    Action,
+    ActionForm,
+    Outcome,
+    Task,
+    Variable,
+    Vector,
+)
+
+PREFIX = "gym:"
+_DEFAULT_PERIOD = 0.02
+_DEFAULT_EPISODE_STEPS = 1000
+
+
+class GymPlant:
+    """Box observations, named obs0, obs1, ..., and Discrete or Box actions."""
+
+    def __init__(self, name: str, episode_steps: int | None = None) -> None:
+        try:
+            import gymnasium
+        except ImportError:
+            raise NslError(f"{name} needs Gymnasium: pip install gymnasium") from None
+        try:
+            self._env = gymnasium.make(name.removeprefix(PREFIX), max_episode_steps=episode_steps)
+        except (gymnasium.error.Error, ImportError, ValueError) as error:
+            raise NslError(f"cannot make {name}: {error}") from None
+        actions, self._form = _describe_actions(name, self._env.action_space)
+        self.task = Task(
+            name=name,
+            period=_period(self._env.unwrapped),
+            state=_describe_state(name, self._env.observation_space),
+            action=actions,
+            action_form=self._form,
+        )
+        spec = self._env.spec
+        self.episode_steps = (spec and spec.max_episode_steps) or _DEFAULT_EPISODE_STEPS
+
+        self._return = self._last_reward = 0.0
+
+    def reset(self, random: np.random.Generator) -> Vector:
+        observation, _ = self._env.reset(seed=int(random.integers(2**31)))
+        self._return = 0.0
+        return _flatten(observation)
+
+    def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
+        observation, paid, terminated, truncated, info = self._env.step(self._form.pack(action))
+        reward = float(paid)
+        outcome = Outcome.TIMEOUT if truncated else Outcome.RUNNING
+        if terminated:
+            # Gymnasium does not say which kind of end it was. Learners treat both alike, so this
+            # is only a label: an end that pays, or that stops a stream of costs, is a goal.
+            if self._return > 0:
+                welcome = reward > self._last_reward
+            else:
+                welcome = reward > 0 or (self._return < 0 and reward >= self._last_reward)
+            outcome = Outcome.GOAL if info.get("is_success", welcome) else Outcome.FAILURE
+        self._return += reward
+        self._last_reward = reward
+        return _flatten(observation), reward, outcome
+
+
+def _flatten(observation: Any) -> Vector:
+    return tuple(np.asarray(observation, dtype=float).ravel().tolist())
+
+
+def _period(env: Any) -> float:
+    """Gymnasium has no standard period; these are the names that its own environments use."""
+    for name in ("dt", "tau"):
+        value = getattr(env, name, None)
+        if isinstance(value, float) and value > 0:
+            return value
+    frames = env.metadata.get("render_fps")
+    return 1 / frames if frames else _DEFAULT_PERIOD
+
+
+def _describe_state(name: str, space: Any) -> tuple[Variable, ...]:
+    from gymnasium.spaces import Box
+
+    if not isinstance(space, Box):
+        raise NslError(f"{name} has {type(space).__name__} observations; only Box is supported")
+    if space.low.size > MAX_STATE_VARIABLES:
+        raise NslError(
+            f"{name} has {space.low.size} numbers in an observation; "
+            f"the limit is {MAX_STATE_VARIABLES}"
+        )
+    bounds = zip(_flatten(space.low), _flatten(space.high), strict=True)
+    return tuple(Variable(f"obs{i}", low, high) for i, (low, high) in enumerate(bounds))
+
+
+def _describe_actions(name: str, space: Any) -> tuple[tuple[Action, ...], ActionForm]:
+    from gymnasium.spaces import Box, Discrete
+
+    if isinstance(space, Discrete):
+        values = range(int(space.start), int(space.start + space.n))
+        return (Action.among("action", values, ordered=False),), ActionForm(str(space.dtype), None)
+    if not isinstance(space, Box):
+        raise NslError(
+            f"{name} has {type(space).__name__} actions; only Discrete and Box are supported"
+        )
+    whole = not np.issubdtype(space.low.dtype, np.floating)
+    bounds = zip(_flatten(space.low), _flatten(space.high), strict=True)
+    actions = tuple(
+        Action.among(f"action{i}", range(int(low), int(high) + 1))
+        if whole
+        else Action(f"action{i}", low, high)
+        for i, (low, high) in enumerate(bounds)
+    )
+    return actions, ActionForm(str(space.dtype), space.shape)

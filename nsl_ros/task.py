@@ -1,0 +1,178 @@
+"""What a plant is: its variables, its period, a transition and its outcome."""
+
+import dataclasses
+import enum
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nsl_ros.errors import NslError, shown
+
+Vector = tuple[float, ...]
+Array = NDArray[np.float64]
+
+MAX_STATE_VARIABLES = 64
+MAX_ACTION_VARIABLES = 8
+MAX_ACTION_VALUES = 1024
+MAX_NAME_LENGTH = 200
+# Gymnasium writes "no bound" as the largest float32.
+_NO_BOUND = 1e30
+
+
+class Outcome(enum.IntEnum):
+    """How a step left its episode. The numbers are those on the wire."""
+
+    RUNNING = 0
+    GOAL = 1
+    FAILURE = 2
+    TIMEOUT = 3
+    ABORTED = 4
+
+
+# These end the value. A timeout only stops the clock, so learners bootstrap through it.
+TERMINAL = frozenset({Outcome.GOAL, Outcome.FAILURE})
+
+
+class Transition(NamedTuple):
+    """One step. `previous` is the action in force before it, which a delay makes matter."""
+
+    state: Vector
+    action: Vector
+    reward: float
+    next_state: Vector
+    outcome: Outcome
+    previous: Vector
+
+
+def wrap(angle: float) -> float:
+    """Return the same angle in [-pi, pi)."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+@dataclasses.dataclass(frozen=True)
+class Variable:
+    """A state variable. Its bounds are a guide: a state may lie outside them."""
+
+    name: str
+    low: float = -math.inf
+    high: float = math.inf
+    angle: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.high:
+            raise NslError(f"state {shown(self.name)} has low {self.low} above high {self.high}")
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """The range that the variable moves in, if that is known."""
+        if -_NO_BOUND < self.low < self.high < _NO_BOUND:
+            return self.low, self.high
+        return (-math.pi, math.pi) if self.angle else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Action:
+    """An action variable: one of `values`, or if there are none, any number from low to high."""
+
+    name: str
+    low: float
+    high: float
+    values: Vector = ()
+    ordered: bool = True
+
+    def __post_init__(self) -> None:
+        if not all(abs(x) < _NO_BOUND for x in (self.low, self.high, *self.values)):
+            raise NslError(f"action {shown(self.name)} needs finite values or bounds")
+        if self.low > self.high:
+            raise NslError(f"action {shown(self.name)} has low {self.low} above high {self.high}")
+        if len(set(self.values)) < len(self.values):
+            raise NslError(f"action {shown(self.name)} lists a value twice")
+
+    @classmethod
+    def among(cls, name: str, values: Sequence[float], ordered: bool = True) -> "Action":
+        """Describe an action that takes one of a few values."""
+        if not 1 <= len(values) <= MAX_ACTION_VALUES:
+            raise NslError(
+                f"action {shown(name)} has {len(values)} values; it needs 1 to {MAX_ACTION_VALUES}"
+            )
+        floats = tuple(map(float, values))
+        return cls(name, min(floats), max(floats), floats, ordered)
+
+    def nearest(self, value: float) -> float:
+        """Return the allowed value nearest to a finite one."""
+        if not self.values:
+            return min(max(value, self.low), self.high)
+        return value if value in self.values else min(self.values, key=lambda v: abs(v - value))
+
+
+class ActionForm(NamedTuple):
+    """The array type in which a Gymnasium task takes its action; no shape means a scalar."""
+
+    dtype: str
+    shape: tuple[int, ...] | None
+
+    def pack(self, action: Vector) -> Any:
+        array = np.array(action, dtype=self.dtype)
+        return array[0] if self.shape is None else array.reshape(self.shape)
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """All that a learner is told about a plant."""
+
+    period: float
+    state: tuple[Variable, ...]
+    action: tuple[Action, ...]
+    name: str = ""
+    instance: str = ""
+    lock_step: bool = True
+    # The plant starts any episode on request, always in the same way.
+    replayable: bool = False
+    action_form: ActionForm | None = None
+    # A robot's raw signals, and the formulas that give its state and reward their meaning.
+    signals: tuple[str, ...] = ()
+    formulas: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.period < math.inf:
+            raise NslError(f"the period must be a number of seconds above 0, not {self.period}")
+        for kind, count, most in (
+            ("state", len(self.state), MAX_STATE_VARIABLES),
+            ("action", len(self.action), MAX_ACTION_VARIABLES),
+        ):
+            if not 1 <= count <= most:
+                raise NslError(f"the task has {count} {kind} variables; it needs 1 to {most}")
+        for names in (self.state_names, self.action_names, self.signals):
+            if len(set(names)) < len(names):
+                raise NslError(f"the task uses a name twice in {shown(list(names))}")
+            if not all(0 < len(name) <= MAX_NAME_LENGTH for name in names):
+                raise NslError(f"a name needs 1 to {MAX_NAME_LENGTH} characters: {shown(names)}")
+
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.state)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(action.name for action in self.action)
+
+    @property
+    def rest(self) -> Vector:
+        """The action nearest to doing nothing; it is in force when an episode starts."""
+        return tuple(action.nearest(0.0) for action in self.action)
+
+    def difference(self, other: "Task") -> str:
+        """Say why a policy for `other` does not fit this task, or return "" if it does."""
+        if not math.isclose(self.period, other.period):
+            return f"its period is {other.period:g} s, not {self.period:g} s"
+        if self.state_names != other.state_names:
+            return f"its state is {shown(other.state_names)}, not {shown(self.state_names)}"
+        for ours, theirs in zip(self.state, other.state, strict=True):
+            if ours != theirs:
+                return f"its state has {theirs}, not {ours}"
+        if self.action != other.action:
+            return f"its actions are {other.action}, not {self.action}"
+        return ""
