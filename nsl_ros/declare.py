@@ -18,10 +18,11 @@ class Rule:
     high: float = math.inf
     above: float = -math.inf
     choices: tuple[str, ...] = ()
+    infinity: str = ""  # the word for infinity, where that is allowed
     length: int = 0  # of a list; 0 for any
     nodes: tuple[str, ...] = ()  # who reads it; by default, whoever reads its section
     live: bool = False  # `ros2 param set` may change it
-    resumable: bool = False  # it may change between a run and its `--resume`
+    resumable: bool = False  # it may change at `--resume`; a section's holds for all in it
 
 
 def setting(default: Any, description: str, **rule: Any) -> Any:

@@ -9,6 +9,10 @@ class NslError(Exception):
     """Something that the user can put right; commands print it without a traceback."""
 
 
+class Diverged(NslError):
+    """A learner's numbers have blown up, so what it holds must not be saved."""
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """Return a question that offers the valid name nearest to a wrong one."""
     nearest = difflib.get_close_matches(name[:200], list(valid), n=1, cutoff=0.0)

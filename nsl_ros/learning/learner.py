@@ -24,6 +24,7 @@ class Learner(abc.ABC):
 
     td_error = math.nan
     temperature = math.nan
+    needs_previous = False  # whether `greedy` depends on the previous action
 
     @abc.abstractmethod
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nsl_ros.plants.plant import runge_kutta
+from nsl_ros.plants.plant import Plant, runge_kutta
 from nsl_ros.plants.two_links import Link, TwoLinks
 from nsl_ros.task import Action, Outcome, Task, Variable, Vector, wrap
 
@@ -19,7 +19,7 @@ INTEGRATION_STEP = 0.05
 PERIOD = 0.2
 
 
-class Acrobot:
+class Acrobot(Plant):
     """Torque -1, 0 or 1 at the elbow. The reward is +1 with the tip at the goal, else -1."""
 
     task = Task(

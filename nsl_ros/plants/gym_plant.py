@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nsl_ros.errors import NslError
+from nsl_ros.plants.plant import Plant
 from nsl_ros.task import (
     MAX_STATE_VARIABLES,
     Action,
@@ -20,7 +21,7 @@ _DEFAULT_PERIOD = 0.02
 _DEFAULT_EPISODE_STEPS = 1000
 
 
-class GymPlant:
+class GymPlant(Plant):
     """Box observations, named obs0, obs1, ..., and Discrete or Box actions."""
 
     def __init__(self, name: str, episode_steps: int | None = None) -> None:

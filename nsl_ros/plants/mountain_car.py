@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nsl_ros.plants.plant import Plant
 from nsl_ros.task import Action, Outcome, Task, Variable, Vector
 
 LEFT_WALL = -1.2
@@ -13,7 +14,7 @@ THRUST = 0.001
 GRAVITY = 0.0025
 
 
-class MountainCar:
+class MountainCar(Plant):
     """State (x, v), force -1, 0 or 1. The reward is +1 at the goal and -1 before it."""
 
     task = Task(

@@ -1,22 +1,26 @@
 """What every simulated plant offers, and the integrator that they share."""
 
+import abc
 from collections.abc import Callable, Sequence
-from typing import Protocol
 
 import numpy as np
 
 from nsl_ros.task import Outcome, Task, Vector
 
 
-class Plant(Protocol):
+class Plant(abc.ABC):
     """A simulation. All its randomness comes from the generator given to `reset`."""
 
     task: Task
     episode_steps: int  # the time limit, unless a setting gives another
+    applied: Vector = ()  # what the last step really applied, if it may differ from the action
+    signals: Vector = ()  # the raw signals behind the current state, if the task names any
 
+    @abc.abstractmethod
     def reset(self, random: np.random.Generator) -> Vector:
         """Start an episode and return its first state."""
 
+    @abc.abstractmethod
     def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
         """Apply an action for one period; return the new state, the reward and the outcome."""
 
