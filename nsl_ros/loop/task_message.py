@@ -1,0 +1,152 @@
+"""The JSON on the `task` topic."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.task import Action, ActionForm, Task, Variable
+
+MAX_BYTES = 256 * 1024
+MAX_SIGNALS = 128
+
+
+def encode_task(task: Task) -> str:
+    """Describe a task, leaving out whatever has its default."""
+    optional = {
+        "name": task.name,
+        "instance": task.instance,
+        "replayable": task.replayable,
+        "action_form": task.action_form and task.action_form._asdict(),
+        "signals": task.signals,
+        "formulas": dict(task.formulas),
+    }
+    return json.dumps(
+        {
+            "period": task.period,
+            "state": [_encode_variable(variable) for variable in task.state],
+            "action": [_encode_action(action) for action in task.action],
+            "lock_step": task.lock_step,
+            **{key: value for key, value in optional.items() if value},
+        }
+    )
+
+
+def decode_task(text: str) -> Task:
+    """Read a task. Unknown keys are ignored, unless they look like a misspelling."""
+    try:
+        if len(text) > MAX_BYTES:
+            raise NslError(f"it has {len(text):,} characters; the limit is {MAX_BYTES:,}")
+        return _decode(_Fields(json.loads(text), "it"))
+    except RecursionError:
+        raise NslError("bad task description: it is nested too deeply") from None
+    except (NslError, ValueError, OverflowError) as error:
+        raise NslError(f"bad task description: {error}") from None
+
+
+def _encode_variable(variable: Variable) -> dict[str, object]:
+    bounds = {"low": variable.low, "high": variable.high}
+    return {
+        "name": variable.name,
+        **{key: value for key, value in bounds.items() if math.isfinite(value)},
+        **({"angle": True} if variable.angle else {}),
+    }
+
+
+def _encode_action(action: Action) -> dict[str, object]:
+    if not action.values:
+        return {"name": action.name, "low": action.low, "high": action.high}
+    order = {} if action.ordered else {"ordered": False}
+    return {"name": action.name, "values": action.values, **order}
+
+
+_REQUIRED: Any = object()
+_KINDS = {float: "a number", str: "text", bool: "true or false", list: "a list", dict: "an object"}
+
+
+def _checked(value: Any, kind: type, what: str) -> Any:
+    if kind is float and type(value) is int:
+        return float(value)
+    if type(value) is not kind:
+        raise NslError(f"{what} must be {_KINDS[kind]}, not {shown(value)}")
+    return value
+
+
+class _Fields:
+    """A JSON object whose values are read by type."""
+
+    def __init__(self, value: Any, what: str) -> None:
+        self._values: dict[str, Any] = _checked(value, dict, what)
+        self._what = what
+
+    def get(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
+        if self._values.get(key) is not None:
+            return _checked(self._values[key], kind, f'"{key}"')
+        for other in self._values:
+            if other != key and other.lower().replace("_", "") == key.replace("_", ""):
+                raise NslError(f"{shown(other)} is not a key; {suggest(other, [key])}")
+        if default is _REQUIRED:
+            raise NslError(f'{self._what} has no "{key}"')
+        return default
+
+    def items(self, key: str, kind: type, default: Any = _REQUIRED) -> tuple[Any, ...]:
+        return tuple(_checked(x, kind, f'each of "{key}"') for x in self.get(key, list, default))
+
+
+def _decode(fields: _Fields) -> Task:
+    signals = fields.items("signals", str, [])
+    if len(signals) > MAX_SIGNALS:
+        raise NslError(f"it has {len(signals)} signals; the limit is {MAX_SIGNALS}")
+    formulas = fields.get("formulas", dict, {})
+    action = tuple(_action(_Fields(x, "an action")) for x in fields.items("action", dict))
+    form = fields.get("action_form", dict, None)
+    return Task(
+        period=fields.get("period", float),
+        state=tuple(_variable(_Fields(x, "a state")) for x in fields.items("state", dict)),
+        action=action,
+        name=fields.get("name", str, ""),
+        instance=_instance(fields),
+        lock_step=fields.get("lock_step", bool, True),
+        replayable=fields.get("replayable", bool, False),
+        action_form=form and _action_form(_Fields(form, '"action_form"'), len(action)),
+        signals=signals,
+        formulas={name: _checked(text, str, "a formula") for name, text in formulas.items()},
+    )
+
+
+def _instance(fields: _Fields) -> str:
+    """Only a change matters, so a process id or a start time serves as well as text."""
+    try:
+        return str(fields.get("instance", str, ""))
+    except NslError:
+        return repr(fields.get("instance", float))
+
+
+def _variable(fields: _Fields) -> Variable:
+    return Variable(
+        fields.get("name", str),
+        fields.get("low", float, -math.inf),
+        fields.get("high", float, math.inf),
+        fields.get("angle", bool, False),
+    )
+
+
+def _action(fields: _Fields) -> Action:
+    name = fields.get("name", str)
+    if fields.get("values", list, None) is not None:
+        return Action.among(name, fields.items("values", float), fields.get("ordered", bool, True))
+    return Action(name, fields.get("low", float), fields.get("high", float))
+
+
+def _action_form(fields: _Fields, size: int) -> ActionForm:
+    dtype = fields.get("dtype", str)
+    if not issubclass(np.sctypeDict.get(dtype, object), np.integer | np.floating | np.bool_):
+        raise NslError(f"{shown(dtype)} is not a type of number")
+    if fields.get("shape", list, None) is None:
+        return ActionForm(dtype, None)
+    shape = tuple(map(int, fields.items("shape", float)))
+    if math.prod(shape) != size:
+        raise NslError(f"the shape {shown(shape)} does not hold {size} actions")
+    return ActionForm(dtype, shape)
