@@ -1,0 +1,1 @@
+"""Simulated hardware, with friction, noise and delay, to rehearse on."""

@@ -1,0 +1,11 @@
+"""The one way in which the robot's code says stop."""
+
+from nsl_ros.errors import NslError
+
+
+class Fault(NslError):
+    """A reason to stop the robot. It stays stopped until it is armed again."""
+
+    def __init__(self, cause: str, may_brake: bool = True) -> None:
+        super().__init__(cause)
+        self.may_brake = may_brake

@@ -1,0 +1,218 @@
+"""What a robot's signals mean: the task that its parameter file describes."""
+
+import keyword
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.robot.fault import Fault
+from nsl_ros.robot.formula import CONSTANTS, RANDOM, TIME, Formula, Scope
+from nsl_ros.robot.settings import ActionSettings, RobotSettings, StateSettings
+from nsl_ros.task import Action, Outcome, Task, Variable, Vector, wrap
+
+DEFAULT_EPISODE_SECONDS = 10.0
+
+
+def value_of(formula: Formula, scope: Scope) -> float:
+    value = formula.evaluate(scope)
+    if not math.isfinite(value):
+        inputs = ", ".join(f"{name} = {scope[name]:.4g}" for name in sorted(formula.names))
+        raise Fault(f"{formula.setting} is not finite{' at ' if inputs else ''}{inputs}")
+    return value
+
+
+def holds(formula: Formula | None, scope: Scope) -> bool:
+    return formula is not None and bool(value_of(formula, scope))
+
+
+class Meaning:
+    """Every formula of a robot's file, checked. It keeps no state: a `Scope` does."""
+
+    def __init__(self, settings: RobotSettings) -> None:
+        period = _check(settings)
+        self.settings = settings
+        self.episode_steps = settings.episode_steps or math.ceil(DEFAULT_EPISODE_SECONDS / period)
+        self._raw_names = (*settings.signals, *settings.draw)
+        self._names = [TIME, *settings.signals]
+        self._draws = self._introduce("draw", settings.draw, may_draw=True)
+        self._names += settings.actions
+        self._defines = self._introduce("define", settings.define)
+        self._state = [
+            (name, Formula(f"state.{name}", own.formula or name, self._names), own.angle)
+            for name, own in settings.state.items()
+        ]
+        self._names += settings.state
+        self.reward = Formula("reward", settings.reward, self._names)
+        self.goal = self._optional("goal", settings.goal)
+        self.goal_reward = self._optional("goal_reward", settings.goal_reward)
+        self.failure = self._optional("failure", settings.failure)
+        self.failure_reward = self._optional("failure_reward", settings.failure_reward)
+        self.limits = [
+            Formula(f"stop_when.{name}", text, self._names)
+            for name, text in settings.stop_when.items()
+        ]
+        self.rest = self._optional("rest", settings.rest)
+        self.guard = self._optional("guard.when", settings.guard.when)
+        self.guard_until = self._optional("guard.until", settings.guard.until)
+        self.guard_command = self._each_action("guard.command", settings.guard.command)
+        self.reset_until = self._optional("reset.until", settings.reset.until)
+        self.reset_command = self._each_action("reset.command", settings.reset.command)
+        self.task = Task(
+            period=period,
+            state=tuple(_variable(name, own) for name, own in settings.state.items()),
+            action=tuple(_action(name, own, settings) for name, own in settings.actions.items()),
+            name="robot",
+            lock_step=False,
+            signals=self._raw_names,
+            formulas=self._describe(),
+        )
+
+    def draw(self, signals: Vector, random: np.random.Generator) -> Vector:
+        """Work out an episode's drawn values."""
+        scope: Scope = {TIME: 0.0, RANDOM: random}
+        scope.update(zip(self.settings.signals, signals, strict=True))
+        for name, formula in self._draws:
+            scope[name] = value_of(formula, scope)
+        return tuple(scope[name] for name, _ in self._draws)
+
+    def fill(self, scope: Scope, raw: Vector, applied: Vector, time: float) -> Vector:
+        """Bring a scope up to date with the signals and drawn values, and return the state."""
+        scope[TIME] = time
+        scope.update(zip(self._raw_names, raw, strict=True))
+        scope.update(zip(self.settings.actions, applied, strict=True))
+        for name, formula in self._defines:
+            scope[name] = formula.evaluate(scope)
+        state = [(value_of(formula, scope), angle) for _, formula, angle in self._state]
+        values = tuple([wrap(value) if angle else value for value, angle in state])
+        scope.update(zip(self.settings.state, values, strict=True))
+        return values
+
+    def judge(self, scope: Scope, failed: bool) -> tuple[float, Outcome]:
+        """Return a step's reward and outcome. A failure wins over the goal."""
+        reward, reached = value_of(self.reward, scope), holds(self.goal, scope)
+        if (holds(self.failure, scope) or failed) and self.failure_reward:
+            return value_of(self.failure_reward, scope), Outcome.FAILURE
+        if reached and self.settings.episodic:
+            return value_of(self.goal_reward, scope) if self.goal_reward else reward, Outcome.GOAL
+        return reward, Outcome.RUNNING
+
+    def broken_limit(self, scope: Scope) -> Formula | None:
+        return next((limit for limit in self.limits if holds(limit, scope)), None)
+
+    def crash_incentive(self, scope: Scope, discount: float | None) -> str:
+        """Say so if, from here, failing at once would pay better than going on like this."""
+        if not self.failure_reward:
+            return ""
+        horizon = (
+            1 / (1 - discount) if discount is not None and discount < 1 else self.episode_steps
+        )
+        going_on = horizon * value_of(self.reward, scope)
+        crashing = value_of(self.failure_reward, scope)
+        if crashing < going_on:
+            return ""
+        return (
+            f"failure_reward is {crashing:.4g} and going on is worth {going_on:.4g} here, so the "
+            "learner would learn to crash; make failure_reward lower than that"
+        )
+
+    def _introduce(
+        self, group: str, texts: dict[str, str], may_draw: bool = False
+    ) -> list[tuple[str, Formula]]:
+        formulas = []
+        for name, text in texts.items():
+            formulas.append((name, Formula(f"{group}.{name}", text, self._names, may_draw)))
+            self._names.append(name)
+        return formulas
+
+    def _optional(self, setting: str, text: str) -> Formula | None:
+        return Formula(setting, text, self._names) if text.strip() else None
+
+    def _each_action(self, setting: str, texts: Sequence[str]) -> list[Formula]:
+        if texts and len(texts) != len(self.settings.actions):
+            raise NslError(
+                f"{setting} has {len(texts)} formulas; it needs one for each of "
+                f"{', '.join(self.settings.actions)} (put quotes around one that has a comma)"
+            )
+        return [Formula(setting, text, self._names) for text in texts]
+
+    def _describe(self) -> dict[str, str]:
+        """All that gives a transition its meaning, so that another run can tell if it differs."""
+        formulas = [
+            *(formula for _, formula in self._defines),
+            *(formula for _, formula, _ in self._state),
+            *(self.reward, self.goal, self.goal_reward, self.failure, self.failure_reward),
+            *(self.guard, *self.limits),
+        ]
+        sources = {
+            f"signals.{name}": f"{own.joint or own.type} {own.field} {own.differentiate}"
+            for name, own in self.settings.signals.items()
+        }
+        texts = {formula.setting: formula.text for formula in formulas if formula}
+        return {
+            "command.kind": self.settings.command.kind.removesuffix("_stamped"),
+            **sources,
+            **texts,
+        }
+
+
+def _check(settings: RobotSettings) -> float:
+    """Refuse a file that is incomplete or contradicts itself, and return its period."""
+    required = {
+        "period": settings.period,
+        "signals": settings.signals,
+        "state": settings.state,
+        "actions": settings.actions,
+        "command.topic": settings.command.topic,
+        "command.kind": settings.command.kind,
+        "reward": settings.reward,
+    }
+    if missing := [name for name, value in required.items() if not value]:
+        raise NslError(f"a robot's file needs {', '.join(missing)}")
+    if (
+        settings.failure or settings.guard.when or settings.stop_when
+    ) and not settings.failure_reward:
+        raise NslError("failure, guard and stop_when need failure_reward, the reward for failing")
+    if settings.guard.when and not settings.guard.command:
+        raise NslError("guard.when needs guard.command, a braking formula for each action")
+    if settings.guard.command and not (settings.guard.when or settings.guard.until):
+        raise NslError("guard.command needs guard.when or guard.until")
+    fields = [own.field for own in settings.actions.values() if own.field]
+    if len(set(fields)) < len(fields):
+        raise NslError("two actions set the same field of the twist")
+    _check_names([*settings.signals, *settings.draw, *settings.actions, *settings.define])
+    _check_names([*settings.actions, *settings.state])
+    assert settings.period is not None
+    return settings.period
+
+
+def _check_names(names: Iterable[str]) -> None:
+    taken = {TIME, *CONSTANTS}
+    for name in names:
+        if name in taken or keyword.iskeyword(name):
+            raise NslError(f"the name {shown(name)} is taken; choose another")
+        taken.add(name)
+
+
+def _variable(name: str, own: StateSettings) -> Variable:
+    low = -math.inf if own.low is None else own.low
+    return Variable(name, low, math.inf if own.high is None else own.high, own.angle)
+
+
+def _action(name: str, own: ActionSettings, settings: RobotSettings) -> Action:
+    kind = settings.command.kind
+    if own.low is None or own.high is None or not own.low < own.high:
+        raise NslError(f"actions.{name} needs its limits, with low below high; there is no default")
+    if kind != "position" and not own.low <= 0 <= own.high:
+        raise NslError(f"actions.{name} must allow 0, the safe command")
+    if kind == "position" and own.position not in settings.signals:
+        raise NslError(
+            f"actions.{name}.position must name the signal to hold when the robot stops; "
+            + suggest(own.position, settings.signals)
+        )
+    if kind.startswith("twist") != bool(own.field):
+        raise NslError(f"actions.{name}.field, such as linear.x, goes with twists and only them")
+    if any(not own.low <= value <= own.high for value in own.values):
+        raise NslError(f"actions.{name}.values must lie from {own.low:g} to {own.high:g}")
+    return Action.among(name, own.values) if own.values else Action(name, own.low, own.high)

@@ -1,0 +1,178 @@
+"""The settings that describe a robot and its task."""
+
+import dataclasses
+from typing import Any
+
+from nsl_ros.declare import section, setting
+
+ROBOT = ("bridge", "watchdog", "plant", "mock")
+
+
+@dataclasses.dataclass(frozen=True)
+class SignalSettings:
+    topic: str = setting("/joint_states", "The topic to read")
+    joint: str = setting("", "The joint to look up by name, if the topic carries JointState")
+    type: str = setting("", "Otherwise the message type, such as nav_msgs/msg/Odometry")
+    field: str = setting(
+        "position",
+        "A joint's position, velocity or effort; or a path such as pose.pose.position.x or data[0]",
+    )
+    take: str = setting(
+        "value",
+        "The number itself, the yaw of a quaternion, or the least valid one of a scan's ranges",
+        choices=("value", "yaw", "least_range"),
+    )
+    differentiate: bool = setting(False, "Estimate how fast the field changes, per second")
+    angle: bool = setting(False, "The field wraps around. Joints and yaw need not say so")
+    max_age: float | None = setting(
+        None,
+        "An older sample stops the robot. Default: the period plus `safety.timeout`",
+        unit="s",
+        above=0,
+    )
+    use_stamp: bool = setting(
+        True, "Count age from the header stamp; false counts from arrival, for a clock of its own"
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class StateSettings:
+    formula: str = setting("", "Its value. Default: the signal of the same name")
+    angle: bool = setting(False, "Wrap it to ±π")
+    low: float | None = setting(
+        None, "Its least likely value; `nsl` needs it, the planner does not"
+    )
+    high: float | None = setting(None, "Its greatest likely value")
+
+
+@dataclasses.dataclass(frozen=True)
+class ActionSettings:
+    low: float | None = setting(None, "The least command that is ever sent. Required")
+    high: float | None = setting(None, "The greatest command that is ever sent. Required")
+    values: tuple[float, ...] = setting((), "Let the learner choose among these only")
+    max_rate: float | None = setting(
+        None, "The fastest that the command may change", unit="per s", above=0
+    )
+    position: str = setting("", "For position commands: the signal to hold when the robot stops")
+    field: str = setting(
+        "",
+        "For twists: the component that it sets",
+        choices=("", *(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")),
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class CommandSettings:
+    topic: str = setting("", "Where commands go. Required")
+    kind: str = setting(
+        "",
+        "What they are. The first three are a Float64MultiArray, in the order of `actions`. Required",
+        choices=("", "effort", "velocity", "position", "twist", "twist_stamped"),
+    )
+    frame: str = setting("base_link", "The frame of a stamped twist")
+
+
+@dataclasses.dataclass(frozen=True)
+class ResetSettings:
+    command: tuple[str, ...] = setting(
+        (), "A formula for each action, applied while it resets. Default: the safe command"
+    )
+    until: str = setting("", "The condition that ends the reset")
+    timeout: float = setting(30.0, "A longer reset stops the robot", unit="s", above=0)
+    manual: bool = setting(False, "Wait, without time-out, until a person arms it again")
+    service: str = setting("", "A service to call first, such as a simulator's")
+    service_type: str = setting(
+        "std_srvs/srv/Empty", "Its type. The request is left at its defaults"
+    )
+    wait: float = setting(
+        0.0, "The least time that a reset takes, after any service", unit="s", low=0
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class GuardSettings:
+    when: str = setting("", "The condition on which the guard overrides the learner")
+    command: tuple[str, ...] = setting((), "A braking formula for each action; faults use it too")
+    until: str = setting("", "The condition that ends the braking. Default: `when` is false")
+    timeout: float = setting(
+        1.0, "Braking for longer counts as a failure to hold", unit="s", above=0, high=3
+    )
+    strikes: int = setting(3, "This many failures to hold, in a row, disarm", low=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class SafetySettings:
+    timeout: float = setting(
+        0.08, "Silence for a period plus this stops the robot", unit="s", above=0, high=10
+    )
+    missed_answers: int = setting(
+        10, "This many steps in a row without an answer stop it", unit="steps", low=1
+    )
+    clock_timeout: float = setting(
+        0.5, "A simulated clock that stands for this long stops it", unit="s", above=0
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class MockSettings:
+    enabled: bool = setting(False, "Rehearse on a simulated rig: `--mock`")
+    rig: str = setting(
+        "",
+        "Which one. Default: the one with the file's joint names",
+        choices=("", "pendulum", "cartpole", "furuta", "acrobot", "base"),
+    )
+    joints: tuple[str, ...] = setting((), "Your names for the rig's joints, in its order")
+    mass: float = setting(1.0, "Scales its masses and inertias", low=0.2, high=5)
+    friction: float = setting(1.0, "Scales its friction", low=0, high=5)
+    noise: float = setting(1.0, "Scales its sensor noise", low=0, high=100)
+    delay: float | None = setting(
+        None, "From command to motor. Default: the rig's own", unit="s", low=0, high=1
+    )
+
+
+def _value(default: Any, description: str, **rule: Any) -> Any:
+    return setting(default, description, nodes=ROBOT, **rule)
+
+
+def _section(kind: type, description: str, **rule: Any) -> Any:
+    return section(kind, description, nodes=ROBOT, **rule)
+
+
+@dataclasses.dataclass(frozen=True)
+class RobotSettings:
+    period: float | None = _value(
+        None, "The control period. Required", unit="s", low=0.001, high=60
+    )
+    episode_steps: int | None = _value(
+        None, "An episode times out after this many steps. Default: the plant's own", low=1
+    )
+    episodic: bool = _value(True, "False runs a frozen policy with no episodes or resets")
+    signals: dict[str, SignalSettings] = _section(dict, "Numbers read from the robot's topics")
+    draw: dict[str, str] = _section(
+        dict, "A formula worked out once, as each episode starts; it may use uniform(low, high)"
+    )
+    define: dict[str, str] = _section(dict, "A formula that later ones can use by name")
+    state: dict[str, StateSettings] = _section(dict, "What the learner sees, in this order")
+    actions: dict[str, ActionSettings] = _section(dict, "What it commands, in this order")
+    command: CommandSettings = _section(CommandSettings, "How commands reach the robot")
+    reward: str = _value("", "The formula for each step's reward. Required")
+    goal: str = _value("", "The condition that ends an episode well")
+    goal_reward: str = _value("", "The reward for that step. Default: `reward`")
+    failure: str = _value("", "The condition that ends an episode badly")
+    failure_reward: str = _value(
+        "", "The reward for that step. Required with `failure`, `guard` or `stop_when`"
+    )
+    stop_when: dict[str, str] = _section(
+        dict, "A hard limit: this condition records a failure and stops the robot"
+    )
+    rest: str = _value(
+        "", "The pose that must hold to arm, at first and after signals were lost", resumable=True
+    )
+    reset: ResetSettings = _section(ResetSettings, "What happens between episodes", resumable=True)
+    guard: GuardSettings = _section(
+        GuardSettings, "Braking, where no force does not mean no motion"
+    )
+    safety: SafetySettings = _section(
+        SafetySettings, "When silence stops the robot", resumable=True
+    )
+    mock: MockSettings = _section(MockSettings, "The simulated rig")
