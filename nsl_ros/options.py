@@ -1,0 +1,26 @@
+"""The options that mean the same to every command and launch file."""
+
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """An option sets the setting of its name. With no placeholder it is a switch."""
+
+    name: str
+    placeholder: str
+    help: str
+
+
+RUN_OPTIONS = (
+    Option("learner", "NAME", "nsl, framling or planner"),
+    Option("episodes", "N", "end after this many episodes in all, whatever the file says"),
+    Option("steps", "N", "end after this many steps in all, whatever the file says"),
+    Option("seed", "S", "the seed of all randomness (default 0)"),
+    Option("out", "DIR", "the run folder (default: a new one under runs/)"),
+    Option("resume", "", "go on with the run in the folder that `out` names"),
+    Option("from", "DIR", "start a new run from what DIR learned"),
+    Option("frozen", "", "neither learn nor explore"),
+)
+SPEED = Option("speed", "X|max", "a multiple of real time, or flat out")
+MOCK = Option("mock", "", "rehearse on a simulated rig, with the robot's topics in the namespace")
+ONLY = Option("only", "NODES", "start only these, as in bridge,watchdog or controller,viewer")

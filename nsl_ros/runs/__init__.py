@@ -1,0 +1,1 @@
+"""Runs: the loop that every command shares, and the folder that keeps it."""

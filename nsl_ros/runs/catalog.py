@@ -1,0 +1,52 @@
+"""Make the plant and the learner that the settings name."""
+
+import dataclasses
+
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.learning.learner import Learner
+from nsl_ros.learning.sarsa import Sarsa
+from nsl_ros.plants.acrobot import Acrobot
+from nsl_ros.plants.gym_plant import PREFIX, GymPlant
+from nsl_ros.plants.mountain_car import MountainCar
+from nsl_ros.plants.plant import Plant
+from nsl_ros.settings.declared import Settings
+from nsl_ros.task import Task
+
+_PLANTS = {"mountain_car": MountainCar, "acrobot": Acrobot}
+
+
+def make_plant(settings: Settings) -> Plant:
+    if settings.plant.startswith(PREFIX):
+        return GymPlant(settings.plant, settings.episode_steps)
+    if settings.plant in _PLANTS:
+        return _PLANTS[settings.plant]()
+    if settings.plant:
+        raise NslError(
+            f"there is no plant {shown(settings.plant)}; {suggest(settings.plant, _PLANTS)}"
+        )
+    if not settings.signals:
+        raise NslError("nothing says what to simulate: give a task, such as mountain_car")
+    from nsl_ros.robot.rehearsal import Rehearsal
+
+    return Rehearsal(settings)
+
+
+def make_learner(task: Task, settings: Settings) -> Learner:
+    task = with_bounds(task, settings)
+    if settings.learner == "planner":
+        from nsl_ros.learning.planner.planner import Planner  # scipy is slow to import
+
+        return Planner(task, settings.planner, settings.discount)
+    return Sarsa(task, settings.sarsa, settings.discount, settings.learner == "nsl")
+
+
+def with_bounds(task: Task, settings: Settings) -> Task:
+    """Return the task with the user's `bounds` in place of the plant's."""
+    state = {variable.name: variable for variable in task.state}
+    for name, (low, high) in settings.bounds.items():
+        if name not in state:
+            raise NslError(f"bounds.{name} names no state variable; {suggest(name, state)}")
+        if not low < high:
+            raise NslError(f"bounds.{name} must go from low to high, not {low:g} to {high:g}")
+        state[name] = dataclasses.replace(state[name], low=low, high=high)
+    return dataclasses.replace(task, state=tuple(state.values()))

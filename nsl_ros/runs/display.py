@@ -1,0 +1,114 @@
+"""What a run prints: a bar on a terminal, a line per episode in a log, and a closing summary."""
+
+import collections
+import contextlib
+import math
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from nsl_ros.runs.checkpoint import Progress
+from nsl_ros.runs.folder import EPISODES
+from nsl_ros.runs.records import Episode, read_episodes
+from nsl_ros.runs.request import Request
+from nsl_ros.runs.run import RECENT_EPISODES, Run
+from nsl_ros.runs.statistics import mean_interval
+from nsl_ros.task import Outcome
+
+_REFRESH_SECONDS = 0.2
+
+
+@contextlib.contextmanager
+def showing(run: Run) -> Iterator[Run]:
+    """Show a run's progress; at the end save it and print its summary."""
+    with _following(run), run:
+        yield run
+    if run.folder:
+        print(_summary(run.progress, run.task.period, run.folder), flush=True)
+
+
+def report_finished(request: Request) -> bool:
+    """If the request resumes a run that has nothing left to do, say so."""
+    saved = request.resumed
+    if not (saved and saved.closed and saved.latest.progress.exhausts(request.settings)):
+        return False
+    print("This run is finished; a larger --episodes or --steps would extend it.")
+    folder = Path(request.settings.out).expanduser()
+    print(_summary(saved.latest.progress, saved.task.period, folder), flush=True)
+    return True
+
+
+@contextlib.contextmanager
+def _following(run: Run) -> Iterator[None]:
+    """Show progress from another thread, so that a slow terminal delays no action."""
+    run.news = news = collections.deque()
+    done = threading.Event()
+
+    def keep_showing(show: Callable[[list[Episode]], None]) -> None:
+        last = False
+        while not last:
+            last = done.wait(_REFRESH_SECONDS)
+            with contextlib.suppress(OSError):  # a closed pipe must not end the run
+                show([news.popleft() for _ in range(len(news))])
+
+    with _bar(run) if sys.stdout.isatty() else contextlib.nullcontext(_log) as show:
+        thread = threading.Thread(target=keep_showing, args=(show,), name="display", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+
+def _summary(progress: Progress, period: float, folder: Path) -> str:
+    recent = collections.deque(read_episodes(folder / EPISODES), maxlen=RECENT_EPISODES)
+    lines = [
+        f"{progress.episodes:,} episodes, {progress.steps:,} steps, "
+        f"{progress.steps * period:,.1f} s of plant time"
+    ]
+    if whole := [episode for episode in recent if episode.outcome is not Outcome.ABORTED]:
+        mean, margin = mean_interval([episode.total_reward for episode in whole])
+        interval = "" if math.isnan(margin) else f" ± {margin:.3g} (95% interval)"
+        endings = collections.Counter(episode.outcome.name.lower() for episode in whole)
+        lines.append(
+            f"Return over the last {len(whole)}: {mean:.4g}{interval}; "
+            + ", ".join(f"{ending} {count}" for ending, count in endings.most_common())
+        )
+    return "\n".join([*lines, f"Run folder: {folder}"])
+
+
+def _line(episode: Episode) -> str:
+    return (
+        f"episode {episode.number}: {episode.steps} steps, return {episode.total_reward:.6g}, "
+        f"{episode.outcome.name.lower()}"
+    )
+
+
+def _log(episodes: list[Episode]) -> None:
+    if episodes:
+        print("\n".join(map(_line, episodes)), flush=True)
+
+
+@contextlib.contextmanager
+def _bar(run: Run) -> Iterator[Callable[[list[Episode]], None]]:
+    from rich import progress as rich
+
+    settings = run.settings
+    columns = (rich.BarColumn(24), rich.TimeElapsedColumn(), rich.TextColumn("{task.description}"))
+    with rich.Progress(*columns, auto_refresh=False) as bar:
+        row = bar.add_task("", total=1 if settings.episodes or settings.steps else None)
+
+        def show(_: list[Episode]) -> None:
+            progress = run.progress
+            share = max(
+                progress.episodes / (settings.episodes or math.inf),
+                progress.steps / (settings.steps or math.inf),
+                progress.successes / (settings.successes or math.inf),
+            )
+            last = _line(run.recent[-1]) if run.recent else "episode 1"
+            bar.update(row, completed=share, description=f"step {progress.steps:,}; {last}")
+            bar.refresh()
+
+        yield show

@@ -1,0 +1,61 @@
+"""A run folder's files, and how they are read and replaced."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from nsl_ros.errors import NslError
+from nsl_ros.runs.checkpoint import CHECKPOINT, Checkpoint
+from nsl_ros.runs.records import Episode, RowFormat, Rows, read_episodes
+
+EPISODES = "episodes.csv"
+TRANSITIONS = "transitions.bin"
+INHERITED = "inherited.bin"
+SETTINGS = "settings.yaml"
+ABOUT = "run.json"
+
+
+def refuse_occupied(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise NslError(f"{path} is a file; --out needs a folder")
+    if any((path / name).exists() for name in (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)):
+        raise NslError(f"{path} already holds a run: go on with --resume, or choose another --out")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file so that a reader, or a crash, finds either the old one or the new, whole."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class SavedRun:
+    """A run folder opened for reading. The run may still be going."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.checkpoint = Checkpoint.load(self.path)
+        self.task = self.checkpoint.task
+        self.settings = self.checkpoint.settings
+        self.row_format = RowFormat(self.task)
+
+    def episodes(self) -> list[Episode]:
+        path = self.path / EPISODES
+        return list(read_episodes(path)) if path.exists() else []
+
+    def transitions(self) -> Rows:
+        """Every transition, as a structured array that is read from disk on demand."""
+        return self.row_format.read(self.path / TRANSITIONS)
+
+    def inherited(self) -> Rows:
+        """A robot's transitions from the runs that this one started from."""
+        return self.row_format.read(self.path / INHERITED)

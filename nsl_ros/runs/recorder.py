@@ -1,0 +1,168 @@
+"""Writes a run folder from a thread of its own, so that no action waits for the disk."""
+
+import collections
+import fcntl
+import itertools
+import json
+import os
+import platform
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+import nsl_ros
+from nsl_ros.errors import NslError
+from nsl_ros.runs import folder
+from nsl_ros.runs.checkpoint import CHECKPOINT, FORMAT_VERSION, Checkpoint, Progress
+from nsl_ros.runs.records import EPISODES_HEADER, RowFormat, Rows
+from nsl_ros.settings import parameter_file
+
+FLUSH_SECONDS = 0.2
+# Checkpoints come this often: sooner while they are cheap, as the viewer draws from them.
+CHECKPOINT_SECONDS = (1.0, 5.0)
+_CHECKPOINT_DUTY = 0.02
+
+
+class Recorder:
+    """Append to `rows` and `lines`, and call `offer` whenever `due` is set."""
+
+    def __init__(self, path: Path) -> None:
+        """Claim the folder. Nothing in it changes until `create` or `reopen`."""
+        self.path = path
+        self.rows: collections.deque[bytes] = collections.deque()
+        self.lines: collections.deque[str] = collections.deque()
+        self.due = False
+        self._offered: collections.deque[Checkpoint] = collections.deque(maxlen=1)
+        self._error: NslError | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="recorder", daemon=True)
+        path.mkdir(parents=True, exist_ok=True)
+        self._lock = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise NslError(f"{path} is in use by a run that is still going") from None
+
+    def create(self, checkpoint: Checkpoint, inherited: Rows | None) -> None:
+        folder.refuse_occupied(self.path)
+        if inherited is not None and len(inherited):
+            with folder.replacing(self.path / folder.INHERITED) as file:
+                file.write(inherited.tobytes())
+        self._start(checkpoint)
+
+    def reopen(self, checkpoint: Checkpoint, kept: Progress, rows: int) -> None:
+        """Go on from `kept`, with this many transitions left in the file."""
+        episodes, transitions = self.path / folder.EPISODES, self.path / folder.TRANSITIONS
+        lines = size = 0
+        if episodes.exists():
+            with episodes.open("rb") as file:
+                for line in itertools.islice(file, kept.episodes + 1):
+                    lines, size = lines + line.endswith(b"\n"), size + len(line)
+        if kept.episodes and lines <= kept.episodes:
+            raise NslError(f"{episodes} has lost rows: the checkpoint counts {kept.episodes}")
+        row_format = RowFormat(checkpoint.task)
+        if len(row_format.read(transitions)) < kept.steps:
+            raise NslError(f"{transitions} has lost rows: the checkpoint counts {kept.steps}")
+        # The checkpoint goes first, so that a kill in between finds rows to spare, never too few.
+        self._write_checkpoint(checkpoint)
+        for path, length in ((episodes, size), (transitions, rows * row_format.dtype.itemsize)):
+            if path.exists():
+                os.truncate(path, length)
+        self._start(checkpoint)
+
+    def offer(self, checkpoint: Checkpoint) -> None:
+        """Hand over a checkpoint, or learn that writing has failed."""
+        if self._error:
+            raise self._error
+        self.due = False
+        self._offered.append(checkpoint)
+
+    def close(self, checkpoint: Checkpoint | None) -> None:
+        """Write all that is left. Without a checkpoint, the one on disk stays."""
+        try:
+            self._closing.set()
+            if self._thread.ident:
+                self._thread.join()
+                self._offered.clear()
+                if not self._error:
+                    self._offered.extend([checkpoint] if checkpoint else [])
+                    self._flush()
+        finally:
+            os.close(self._lock)
+        if self._error:
+            raise self._error
+
+    def _start(self, checkpoint: Checkpoint) -> None:
+        self._write_checkpoint(checkpoint)
+        with folder.replacing(self.path / folder.SETTINGS) as file:
+            file.write(parameter_file.render(checkpoint.values).encode())
+        with folder.replacing(self.path / folder.ABOUT) as file:
+            file.write(json.dumps(_about(checkpoint), indent=2).encode())
+        (self.path / folder.TRANSITIONS).touch()
+        with (self.path / folder.EPISODES).open("a") as table:
+            table.write("" if table.tell() else EPISODES_HEADER)
+        self._thread.start()
+
+    def _keep_writing(self) -> None:
+        least, most = CHECKPOINT_SECONDS
+        next_checkpoint = time.monotonic() + least
+        while not self._error and not self._closing.wait(FLUSH_SECONDS):
+            started = time.monotonic()
+            if self._flush():
+                wait = (time.monotonic() - started) / _CHECKPOINT_DUTY
+                next_checkpoint = started + min(max(wait, least), most)
+            self.due = bool(self._error) or time.monotonic() > next_checkpoint - 1.5 * FLUSH_SECONDS
+
+    def _flush(self) -> bool:
+        """Write the rows, then a checkpoint that was taken before them; say if there was one."""
+        checkpoint = self._offered.pop() if self._offered else None
+        lines = [self.lines.popleft() for _ in range(len(self.lines))]
+        rows = [self.rows.popleft() for _ in range(len(self.rows))]
+        try:
+            self._append(folder.TRANSITIONS, b"".join(rows))
+            self._append(folder.EPISODES, "".join(lines).encode())
+            if checkpoint:
+                self._write_checkpoint(checkpoint)
+        except OSError as error:
+            self._error = NslError(f"cannot write to {self.path}: {error.strerror}")
+        except NslError as error:
+            self._error = error
+        return checkpoint is not None
+
+    def _append(self, name: str, data: bytes) -> None:
+        if data:
+            with (self.path / name).open("ab") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
+        with folder.replacing(self.path / CHECKPOINT) as file:
+            checkpoint.write(file)
+
+
+def _about(checkpoint: Checkpoint) -> dict[str, object]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "nsl_ros": nsl_ros.__version__,
+        "commit": _commit(),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "transition_columns": RowFormat(checkpoint.task).columns,
+    }
+
+
+def _commit() -> str | None:
+    """The revision of the checkout that this code runs from, if it runs from one."""
+    root = Path(nsl_ros.__file__).resolve().parents[1]
+    if not (root / ".git").exists():
+        return None
+    try:
+        command = ["git", "--no-optional-locks", "-C", str(root), "describe", "--always", "--dirty"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None

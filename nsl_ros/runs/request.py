@@ -1,0 +1,155 @@
+"""The one loader: defaults, then files, then what a folder remembers, then options."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from nsl_ros.errors import NslError, shown
+from nsl_ros.plants.gym_plant import PREFIX as GYM
+from nsl_ros.runs.checkpoint import Checkpoint
+from nsl_ros.runs.folder import SETTINGS, refuse_occupied
+from nsl_ros.settings import parameter_file, schema
+from nsl_ros.settings.declared import PAPER_PLANTS, STOPPING_RULES, Settings
+from nsl_ros.settings.schema import Values
+
+DEFAULT_NAMESPACE = "/nsl"
+_GYM_STEPS = 5000
+_NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w{0,63}){1,8}", re.ASCII)
+# A policy is only itself with the learner's settings that it was made with.
+_INHERITED = ("learner", "sarsa.centres", "sarsa.width", "bounds.")
+_INHERITED_IF_FROZEN = ("discount", "planner.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """What the user asked for, and the settings that follow from it."""
+
+    settings: Settings
+    namespace: str
+    files: tuple[Path, ...]
+    options: Values
+    file_values: Values
+    resumed: Checkpoint | None = None
+    source: Checkpoint | None = None  # of `--from`
+
+    @property
+    def name(self) -> str:
+        """A short name for the task."""
+        return self.files[-1].stem if self.files else self.settings.plant
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
+    """Read the NAME=VALUE of `--set`. Text needs no quotes; a list goes in brackets."""
+    options: dict[str, object] = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        name = name.removesuffix(":").strip()
+        if not equals:
+            raise NslError(f"--set needs NAME=VALUE, not {shown(assignment)}")
+        entry = schema.find(name)
+        options[name] = text
+        if text.lstrip().startswith(("[", '"', "'") if entry.is_list else ('"', "'")):
+            try:
+                options[name] = parameter_file.parse(text)
+            except NslError as error:
+                raise NslError(f"{name}: {error}") from None
+    return options
+
+
+def resolve(
+    tasks: Sequence[str],
+    options: Mapping[str, object],
+    namespace: str = DEFAULT_NAMESPACE,
+    owns_folder: bool = True,
+) -> Request:
+    """Resolve shipped names, paths and Gymnasium ids, and options by their dotted names.
+
+    Without `owns_folder`, as for a node other than the controller, no folder is looked at.
+    """
+    namespace = "/" + namespace.strip("/")
+    if not _NAMESPACE.fullmatch(namespace):
+        raise NslError(
+            f"the namespace {shown(namespace)} must be names of letters, digits and _, joined by /"
+        )
+    given = schema.check(options)
+    names = [*tasks, *given.pop("include", ())]
+    if gyms := [name for name in names if name.startswith(GYM)]:
+        given = {"plant": gyms[-1], **given}
+    files = tuple(parameter_file.locate(name) for name in names if not name.startswith(GYM))
+    file_values = parameter_file.read_files(list(files), namespace)
+    values = _overlay(file_values, given)
+    resumed = source = None
+    out = Path(values.get("out", "")).expanduser()
+    if owns_folder and values.get("resume"):
+        if not values.get("out"):
+            raise NslError("--resume needs --out, the folder of the run to go on with")
+        # A folder with nothing in it is a run that was killed before its first save.
+        if not (names and out.is_dir() and not any(out.glob("[!.]*"))):
+            resumed = Checkpoint.load(out)
+            values = _resume(resumed, out, namespace, file_values, given)
+            file_values = {**resumed.file_values, **file_values}
+    elif owns_folder and values.get("out"):
+        refuse_occupied(out)
+    if owns_folder and not resumed:
+        if values.get("from"):
+            source = Checkpoint.load(Path(values["from"]).expanduser())
+            values = {**values, **_inherit(source, values.get("frozen", False)), **given}
+        elif values.get("frozen"):
+            raise NslError("--frozen needs --from, the folder of a run that has learned")
+    settings = schema.build({**_defaults(values), **values})
+    return Request(settings, namespace, files, given, file_values, resumed, source)
+
+
+def _defaults(values: Values) -> Values:
+    """The defaults that depend on the task."""
+    plant = values.get("plant", "")
+    is_robot = any(name.startswith("signals.") for name in values)
+    defaults: Values = {}
+    if plant not in PAPER_PLANTS and (plant or is_robot):
+        defaults["learner"] = "planner"
+    if plant.startswith(GYM) and not any(rule in values for rule in STOPPING_RULES):
+        defaults["steps"] = _GYM_STEPS
+    return defaults
+
+
+def _overlay(values: Values, options: Values) -> Values:
+    """Lay options over values. A budget replaces every earlier stopping rule."""
+    if "episodes" in options or "steps" in options:
+        values = {name: value for name, value in values.items() if name not in STOPPING_RULES}
+    return {**values, **options}
+
+
+def _inherit(source: Checkpoint, frozen: bool) -> Values:
+    kept = _INHERITED + (_INHERITED_IF_FROZEN if frozen else ())
+    return {name: value for name, value in source.values.items() if name.startswith(kept)}
+
+
+def _resume(
+    saved: Checkpoint, folder: Path, namespace: str, file_values: Values, options: Values
+) -> Values:
+    """Take what is not given from the folder, and apply or refuse every change."""
+    edited = {}
+    if (folder / SETTINGS).exists():
+        edited = parameter_file.read_files([folder / SETTINGS], namespace)
+    changes = {
+        **{name: value for name, value in edited.items() if saved.values.get(name) != value},
+        # A file's value that an option overrode is no change, so compare it with the file's own.
+        **{
+            name: value
+            for name, value in file_values.items()
+            if saved.file_values.get(name) != value
+        },
+    }
+    for name in saved.file_values.keys() - file_values.keys() if file_values else ():
+        if saved.values.get(name) == saved.file_values[name]:
+            changes[name] = schema.find(name).default
+    values = _overlay({**saved.values, **changes}, options)
+    for name, value in values.items():
+        before = saved.values.get(name)
+        if value != before and not schema.find(name).rule.resumable:
+            raise NslError(
+                f"{name} was {shown(before)} in {folder} and cannot become {shown(value)} "
+                "with --resume; start a new run with --from"
+            )
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Settings: their declaration, the files that hold them, and the one loader."""

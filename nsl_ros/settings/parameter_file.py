@@ -1,0 +1,203 @@
+"""Read and write ROS 2 parameter files.
+
+Scalars stay text until their setting's type is known. So `1`, `1e-3` and `y` mean the same to
+every command, which they do not to PyYAML and ROS.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.settings import schema
+from nsl_ros.settings.declared import NODES
+from nsl_ros.settings.schema import Values
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 12
+MAX_INCLUDES = 16
+PARAMETERS = "ros__parameters"
+# ROS itself reads these.
+_ROS_KEYS = ("start_type_description_service", "qos_overrides")
+
+
+def shipped_folder() -> Path:
+    """Find config/: beside the package in a checkout, or under an install prefix's share/."""
+    package = Path(__file__).resolve().parents[1]
+    shares = [prefix / "share" / "nsl_ros" for prefix in package.parents]
+    for folder in (package.parent, *shares):
+        if (folder / "config" / "mountain_car.yaml").is_file():
+            return folder / "config"
+    raise NslError(f"the shipped settings are missing from {package}; install nsl_ros again")
+
+
+def locate(name: str, base: Path = Path()) -> Path:
+    """Return the file at a path from `base`, or else the shipped file of that name."""
+    path = base / Path(name).expanduser()
+    if path.is_file():
+        return path.resolve()
+    shipped = {file.stem: file for file in sorted(shipped_folder().glob("*.yaml"))}
+    stem = name.removeprefix("config/").removesuffix(".yaml")
+    if stem in shipped:
+        return shipped[stem]
+    hint = "" if "/" in name else f"; {suggest(stem, shipped)}"
+    raise NslError(f"there is no parameter file {name}{hint}")
+
+
+def read_files(paths: list[Path], namespace: str) -> Values:
+    """Return the checked values of the files and of all that they include; later ones win."""
+    values: Values = {}
+    remaining = [MAX_INCLUDES + len(paths)]
+
+    def overlay(path: Path) -> None:
+        remaining[0] -= 1
+        if remaining[0] < 0:
+            raise NslError(f"{path}: more than {MAX_INCLUDES} includes; does it include itself?")
+        try:
+            own = _read(path, namespace)
+            included = [locate(name, path.parent) for name in own.pop("include", ())]
+        except NslError as error:
+            raise NslError(f"{path}: {error}") from None
+        for other in included:
+            overlay(other)
+        values.update(own)
+
+    for path in paths:
+        overlay(path)
+    return values
+
+
+def render(values: Mapping[str, Any]) -> str:
+    """Return a parameter file that holds these values."""
+    # ROS reads an empty list as "unset", and needs quotes around text that looks like a number.
+    body = {name: value for name, value in schema.plain(values).items() if value != []}
+    lines = [f"    {name}: {literal(value)}" for name, value in body.items()]
+    return "\n".join(["/**:", f"  {PARAMETERS}:", *lines, ""])
+
+
+def literal(value: object) -> str:
+    """Return a plain value as one line of YAML, with text in quotes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    style = '"' if isinstance(value, str) else None
+    text = yaml.safe_dump(value, default_style=style, width=10**6, allow_unicode=True)
+    return text.removesuffix("...\n").strip()
+
+
+def parse(source: str | bytes) -> Any:
+    """Return nested dicts and lists of text, with None for a blank."""
+    try:
+        events = yaml.parse(source, Loader=yaml.BaseLoader)
+        documents = [
+            _node(next(events), events, 0)
+            for event in events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        tab = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise NslError(f"line {line}: {error.problem}{tab}") from None
+    except yaml.YAMLError as error:
+        raise NslError(f"{str(error).splitlines()[0]}; save it as UTF-8 text") from None
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1:
+        raise NslError("it holds several YAML documents; join them, or remove the ---")
+    return documents[0] if documents else None
+
+
+def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
+    line = f"line {event.start_mark.line + 1}"
+    if depth > MAX_DEPTH:
+        raise NslError(f"{line}: nested more than {MAX_DEPTH} deep")
+    if isinstance(event, yaml.AliasEvent):
+        raise NslError(f"{line}: ROS does not allow aliases")
+    if isinstance(event, yaml.ScalarEvent):
+        return event.value if event.value or event.style else None
+    children = []
+    while not isinstance(child := next(events), yaml.CollectionEndEvent):
+        children.append((_node(child, events, depth + 1), child.start_mark.line + 1))
+    if isinstance(event, yaml.SequenceStartEvent):
+        return [value for value, _ in children]
+    mapping: dict[str, Any] = {}
+    for (key, number), (value, _) in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key, str):
+            raise NslError(f"line {number}: a key must be a name")
+        if key in mapping:
+            raise NslError(f"line {number}: {shown(key)} is given twice")
+        mapping[key] = value
+    return mapping
+
+
+def _read(path: Path, namespace: str) -> Values:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise NslError(error.strerror or "cannot be read") from None
+    if len(source) > MAX_BYTES:
+        raise NslError(f"it is larger than the limit of {MAX_BYTES // 1024} KiB")
+    values: Values = {}
+    homes: dict[str, list[str]] = {}
+    for section, parameters in _sections(parse(source), ""):
+        nodes = _nodes_of(section, namespace)
+        for name, text in _leaves(parameters, ""):
+            if is_ros_key(name):
+                continue
+            entry = schema.find(name)
+            value = entry.convert(name, text)
+            if not set(nodes) & set(entry.rule.nodes):
+                raise NslError(
+                    f"{name} is unused in section {section}; "
+                    f"move it to /** or /**/{entry.rule.nodes[0]}"
+                )
+            if name in values and (homes[name] == nodes or not set(nodes) & set(homes[name])):
+                if values[name] != value:
+                    raise NslError(f"{name} is given twice, with different values")
+            values[name], homes[name] = value, nodes
+    return values
+
+
+def is_ros_key(name: str) -> bool:
+    return name.split(".")[0] in _ROS_KEYS
+
+
+def _sections(tree: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not isinstance(tree, dict) or not tree:
+        raise NslError(
+            f"{shown(path.lstrip('/')) if path else 'it'} is not a section of settings; "
+            f"they belong under /**: and then {PARAMETERS}:"
+        )
+    for key, inner in tree.items():
+        if key != PARAMETERS:
+            yield from _sections(inner, f"{path}/{key.strip('/')}")
+        elif isinstance(inner, dict):
+            yield path, inner
+        elif inner is not None:
+            raise NslError(f"{PARAMETERS} must hold settings as `name: value`, not {shown(inner)}")
+
+
+def _nodes_of(section: str, namespace: str) -> list[str]:
+    """Return the nodes that a section applies to, by ROS's rules for wildcards."""
+    wildcards = {"**": r"(/\w+)*", "*": r"/\w+"}
+    parts = section.split("/")[1:]
+    pattern = "".join(wildcards.get(part, "/" + re.escape(part)) for part in parts[:MAX_DEPTH])
+    nodes = [node for node in NODES if re.fullmatch(pattern, f"{namespace.rstrip('/')}/{node}")]
+    if not nodes:
+        raise NslError(
+            f"section {shown(section)} matches no node in {namespace}; "
+            + suggest(section, ["/**", *(f"/**/{node}" for node in NODES)])
+        )
+    return nodes
+
+
+def _leaves(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:
+    for key, value in tree.items():
+        if value is None or value == {}:
+            raise NslError(f"{shown(prefix + key)} has no value")
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
