@@ -1,0 +1,98 @@
+"""The plant's end of the topics, for a simulation and for the bridge."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from std_msgs.msg import String
+
+from nsl_ros.bringup import locks
+from nsl_ros.loop.task_message import encode_task
+from nsl_ros.loop.timing import Timing
+from nsl_ros.nodes.host import Host
+from nsl_ros.nodes.messages import LATCHED, RELIABLE, array_publisher, array_subscription
+from nsl_ros.nodes.presence import Presence
+from nsl_ros.task import Task, Vector
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+
+class PlantPort:
+    """Publishes `task`, each step's messages, and /diagnostics; hears `action`."""
+
+    def __init__(
+        self, host: Host, presence: Presence, task: Task, hear_action: Callable[[Vector], bool]
+    ) -> None:
+        node = host.node
+        self.timing = Timing()
+        # The level and the message for /diagnostics.
+        self.health: Callable[[], tuple[bytes, str]] = lambda: (OK, "running")
+        self._host = host
+        self._presence = presence
+        self._description = String(
+            data=encode_task(dataclasses.replace(task, instance=presence.instance))
+        )
+        self._hear_action = hear_action
+        self._task = node.create_publisher(String, "task", LATCHED)
+        self._signals = array_publisher(node, "signals") if task.signals else None
+        self._reward = array_publisher(node, "reward")
+        self._state = array_publisher(node, "state")
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
+        self.actions = array_subscription(node, "action", self._hear)
+        self._key: Vector = ()
+        self._counted = (time.monotonic(), 0)
+
+    def open(self) -> None:
+        """Listen for a plant that is already here, even one with no heartbeat; then speak up."""
+        host = self._host
+
+        def refuse(_: Vector) -> None:
+            raise locks.rival("plant", host.request.namespace)
+
+        others = array_subscription(host.node, "state", refuse)
+        while not self._presence.settled and not host.interrupted():
+            host.loop.run_once(0.01)
+        host.loop.forget(others)
+        host.loop.every(1.0, lambda: self._task.publish(self._description))
+        host.loop.every(1.0, self.diagnose)
+
+    def send(self, signals: Vector, reward: Vector | None, state: Vector) -> None:
+        """The state goes last, so that all that belongs to it has usually arrived first."""
+        if state[:2] != self._key:
+            self._key = state[:2]
+            self.timing.asked(time.monotonic(), needs_answer=not (reward and reward[3]))
+        if self._signals:
+            self._signals(signals)
+        if reward:
+            self._reward(reward)
+        self._state(state)
+
+    def diagnose(self) -> None:
+        timing, now = self.timing, time.monotonic()
+        then, steps = self._counted
+        self._counted = (now, timing.steps)
+        figures = {
+            "rate_hz": f"{(timing.steps - steps) / max(now - then, 1e-3):.1f}",
+            "steps": str(timing.steps),
+            "missed_deadlines": str(timing.missed),
+            "latency_median_ms": f"{1e3 * timing.quantile(0.5):.3f}",
+            "latency_99_ms": f"{1e3 * timing.quantile(0.99):.3f}",
+            "latency_worst_ms": f"{1e3 * timing.worst:.3f}",
+        }
+        level, message = self.health()
+        node = self._host.node
+        status = DiagnosticStatus(
+            level=level,
+            name=node.get_fully_qualified_name(),
+            message=message,
+            hardware_id=node.get_namespace(),
+            values=[KeyValue(key=key, value=value) for key, value in figures.items()],
+        )
+        array = DiagnosticArray(status=[status])
+        array.header.stamp = node.get_clock().now().to_msg()
+        self._diagnostics.publish(array)
+
+    def _hear(self, message: Vector) -> None:
+        if self._hear_action(message):
+            self.timing.answered(time.monotonic())
