@@ -1,0 +1,96 @@
+"""Learning where episodes end, from as little as one example.
+
+Kernel logistic regression. Each variable's width, and whether it matters at all, is chosen by
+Laplace's approximation to the evidence: a goal that depends on position alone is then recognised
+at any speed.
+"""
+
+import functools
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import expit
+
+from nsl_ros.learning.planner.basis import pivoted_basis, some
+from nsl_ros.learning.planner.memory import Indices
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.task import Array
+
+_SHARPNESS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+_AMPLITUDES = (4.0, 16.0, 64.0, 256.0)
+# Ends are rare, so where nothing is known the log odds of one are low.
+_PRIOR_LOGIT = -6.0
+_SEARCH_ROWS, _SEARCH_UNITS = 500, 40
+_FINAL_UNITS = 80
+_NEWTON_STEPS = 30
+
+
+def fit_classifier(
+    ends: Array, before: Array, others: Array, owner: Indices, random: np.random.Generator
+) -> Network:
+    """Return the log odds of an end.
+
+    `before` holds the states one step before the `ends`, and `others` any more that ended nothing.
+    Inputs with the same `owner` share a width.
+    """
+    few = some(np.arange(len(ends)), _SEARCH_ROWS // 4, random)
+    background = others[some(np.arange(len(others)), _SEARCH_ROWS - 2 * len(few), random)]
+    sample = ends[few], np.vstack([before[few], background])
+
+    def prior(choice: tuple[int, ...]) -> tuple[Array, float]:
+        return np.take(_SHARPNESS, choice[:-1])[owner], _AMPLITUDES[choice[-1]]
+
+    @functools.cache
+    def cost(choice: tuple[int, ...]) -> float:
+        return _logistic(*sample, *prior(choice), _SEARCH_UNITS)[1]
+
+    variables = int(owner.max()) + 1
+    choice = (*[2] * variables, 2)
+    for _ in range(3):
+        for place, size in enumerate([*[len(_SHARPNESS)] * variables, len(_AMPLITUDES)]):
+            now = choice[place]
+            tried = sorted(
+                {now, max(now - 1, 0), min(now + 1, size - 1), 0 if place < variables else now}
+            )
+            choice = min(((*choice[:place], i, *choice[place + 1 :]) for i in tried), key=cost)
+    return _logistic(ends, np.vstack([before, others]), *prior(choice), _FINAL_UNITS)[0]
+
+
+def _logistic(
+    ends: Array, others: Array, sharpness: Array, amplitude: float, units: int
+) -> tuple[Network, float]:
+    """Return the most probable network and minus its log evidence."""
+    inputs = np.vstack([ends, others])
+    signs = np.r_[np.ones(len(ends)), -np.ones(len(others))]
+    # Units are needed along the boundary: at the ends, just before them, and at a few other rows.
+    pool = np.vstack([inputs[: 2 * len(ends)], others[:: max(len(others) // 20, 1)]])
+    basis = pivoted_basis(pool, sharpness, units, 0.1 / amplitude**2)
+    design = amplitude * np.column_stack([basis(inputs), np.ones(len(inputs)) / 2])
+
+    def loss(weights: Array) -> float:
+        margins = signs * (design @ weights + _PRIOR_LOGIT)
+        return float(np.logaddexp(0, -margins).sum() + weights @ weights / 2)
+
+    identity = np.eye(design.shape[1])
+    weights = np.zeros(design.shape[1])
+    cost = loss(weights)
+    for _ in range(_NEWTON_STEPS):
+        wrong = expit(-signs * (design @ weights + _PRIOR_LOGIT))
+        gradient = weights - design.T @ (signs * wrong)
+        live = wrong > 1e-7
+        rooted = design[live] * np.sqrt(wrong * (1 - wrong))[live, None]
+        factor = cho_factor(rooted.T @ rooted + identity, check_finite=False)
+        step = cho_solve(factor, gradient, check_finite=False)
+        if gradient @ step < 0.02:
+            break
+        while (lower := loss(weights - step)) > cost:
+            step /= 2
+        weights, cost = weights - step, lower
+    network = Network(
+        basis.centres,
+        basis.sharpness,
+        amplitude * (basis.mixing @ weights[:-1])[:, None],
+        np.zeros((inputs.shape[1], 1)),
+        amplitude * weights[-1:] / 2 + _PRIOR_LOGIT,
+    )
+    return network, cost + float(np.log(np.diag(factor[0])).sum())

@@ -1,0 +1,108 @@
+"""The variables that the planner works in, found from the observations.
+
+A pair of observations that stays on a circle becomes one angle, and a constant is left out.
+"""
+
+import dataclasses
+import functools
+import itertools
+import math
+
+import numpy as np
+
+from nsl_ros.learning.planner.memory import Indices, Mask
+from nsl_ros.task import Array, Task
+
+MAX_VARIABLES = 6
+MAX_OBSERVATIONS = 2 * MAX_VARIABLES
+# On a circle, x² + y² varies by less than this share of what x² and y² do.
+_CIRCLE_TOLERANCE = 0.25
+
+
+def wrapped(angles: Array) -> Array:
+    return (angles + math.pi) % math.tau - math.pi
+
+
+@dataclasses.dataclass(frozen=True)
+class Coordinates:
+    """Each field has one entry for each variable."""
+
+    column: Indices  # its observation, or its cosine's
+    sine: Indices  # its sine's observation, or -1
+    angle: Mask
+    centre: Array  # of the data
+    radius: Array  # half the range of the data
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    def of(self, observations: Array) -> Array:
+        """Return one point for each row of observations."""
+        points = observations[:, self.column]
+        for variable, sine in enumerate(self.sine.tolist()):
+            if sine >= 0:
+                points[:, variable] = np.arctan2(observations[:, sine], points[:, variable])
+        return points
+
+    def difference(self, to: Array, start: Array) -> Array:
+        return np.where(self.angle, wrapped(to - start), to - start)
+
+    def features(self, points: Array) -> Array:
+        """Return a model's inputs: plain variables scaled to ±1, then cosines and sines."""
+        gain, shift, plain = self._feature_map
+        features: Array = points @ gain + shift
+        np.sin(features[:, plain:], out=features[:, plain:])
+        return features
+
+    @functools.cached_property
+    def owner(self) -> Indices:
+        """The variable behind each feature."""
+        return np.concatenate([np.flatnonzero(~self.angle), np.flatnonzero(self.angle).repeat(2)])
+
+    @functools.cached_property
+    def _feature_map(self) -> tuple[Array, Array, int]:
+        plain = int(np.sum(~self.angle))
+        gain = np.diag(np.where(self.angle, 1, 1 / self.radius))[:, self.owner]
+        shift = -self.centre @ gain
+        shift[plain:] = np.resize([math.pi / 2, 0], len(shift) - plain)
+        return gain, shift, plain
+
+
+def find_coordinates(task: Task, observations: Array) -> Coordinates:
+    moving = np.flatnonzero(np.ptp(observations, axis=0) > 0).tolist() or [0]
+    sine_of = _circles(observations, [i for i in moving if not task.state[i].angle])
+    column = np.array([i for i in moving if i not in sine_of.values()])
+    sine = np.array([sine_of.get(i, -1) for i in column])
+    angle = np.array([task.state[i].angle for i in column]) | (sine >= 0)
+    points = Coordinates(column, sine, angle, np.empty(0), np.empty(0)).of(observations)
+    low, high = points.min(axis=0), points.max(axis=0)
+    for variable in np.flatnonzero(angle):
+        low[variable], high[variable] = _arc(points[:, variable])
+    return Coordinates(
+        column, sine, angle, (low + high) / 2, np.where(high > low, high - low, 2) / 2
+    )
+
+
+def _circles(observations: Array, candidates: list[int]) -> dict[int, int]:
+    """Map the column of each cosine to that of its sine."""
+    squares = observations**2
+    spread = squares.std(axis=0)
+    fits = []
+    for i, j in itertools.combinations(candidates, 2):
+        total = squares[:, i] + squares[:, j]
+        allowed = _CIRCLE_TOLERANCE * min(spread[i], spread[j], total.mean())
+        if total.std() < allowed:
+            fits.append((total.std() / allowed, i, j))
+    sine_of: dict[int, int] = {}
+    for _, i, j in sorted(fits):
+        if not {i, j} & {*sine_of, *sine_of.values()}:
+            sine_of[i] = j
+    return sine_of
+
+
+def _arc(angles: Array) -> tuple[float, float]:
+    """Return the ends of the shortest arc that holds all the angles."""
+    ordered = np.sort(wrapped(angles))
+    gaps = np.diff(ordered, prepend=ordered[-1] - math.tau)
+    widest = np.argmax(gaps)
+    return ordered[widest], ordered[widest] + math.tau - gaps[widest]

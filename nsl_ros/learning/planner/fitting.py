@@ -1,0 +1,173 @@
+"""From experience to a model.
+
+Every fit takes one more input, which says whether a row was inherited from another run. Its width
+is learned like any other, so rows from the same plant are pooled with this run's, and rows from a
+plant that differs only lend their shape.
+"""
+
+import numpy as np
+
+from nsl_ros.learning.planner.actions import action_features
+from nsl_ros.learning.planner.basis import some, spread_out
+from nsl_ros.learning.planner.classifier import fit_classifier
+from nsl_ros.learning.planner.coordinates import Coordinates
+from nsl_ros.learning.planner.memory import Experience, Indices, Mask
+from nsl_ros.learning.planner.model import Model
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.regression import Regression
+from nsl_ros.task import TERMINAL, Array, Task
+
+_SAMPLE = 200
+_FEWEST_ROWS = 8
+_DELAYS = np.linspace(0, 1, 11)
+# The gain in log likelihood that counts as proof.
+_CONVINCING = 10.0
+_OWN_RUN = np.zeros((1, 1))
+
+
+def fit_model(
+    task: Task,
+    seen: Experience,
+    coordinates: Coordinates,
+    delay: Array,
+    random: np.random.Generator,
+) -> Model:
+    """`delay` is the last estimate of `Model.delay`, from which the new one is sought."""
+    fitter = _Fitter(task, seen, coordinates, random)
+    limits, stops, clipped = _find_limits(task, coordinates, fitter.start, fitter.end)
+    changes, noise, delay = fitter.changes(_unless_too_few(~clipped), delay)
+    running = _unless_too_few(~seen.ended)
+    reward = fitter.reward(running)
+    low, high = seen.reward[running].min(), seen.reward[running].max()
+    reward_range = np.array([low, high]) + np.array([-0.1, 0.1]) * (high - low)
+    motion = Network.side_by_side([*changes, reward]).given(_OWN_RUN)
+    expected = np.clip(reward(fitter.inputs(fitter.start, np.zeros(2)))[:, 0], *reward_range)
+    ends = fitter.ends(seen.reward - expected)
+    return Model(coordinates, motion, ends, limits, stops, reward_range, noise, delay)
+
+
+class _Fitter:
+    def __init__(
+        self, task: Task, seen: Experience, coordinates: Coordinates, random: np.random.Generator
+    ) -> None:
+        self._seen, self._coordinates, self._random = seen, coordinates, random
+        self.start, self.end = coordinates.of(seen.state), coordinates.of(seen.next_state)
+        self._action = action_features(task, seen.action)
+        self._previous = action_features(task, seen.previous)
+
+    def inputs(self, points: Array, delay: Array) -> Array:
+        """A delayed action is in force for only the rest of its period, so the two are mixed."""
+        late = delay[self._seen.inherited.astype(int), None]
+        action = (1 - late) * self._action + late * self._previous
+        return np.column_stack([self._coordinates.features(points), action, self._seen.inherited])
+
+    def changes(self, rows: Indices, delay: Array) -> tuple[list[Network], Array, Array]:
+        """Return a network and the noise for each variable's change, and the delay."""
+        targets = self._coordinates.difference(self.end, self.start)[rows].T
+        inputs = self.inputs(self.start, delay)[rows]
+        sample = self._sample(inputs)
+        for _ in range(2):
+            fits = [Regression(inputs, target, sample) for target in targets]
+            before, delay = delay, self._best_delay(fits, rows, delay)
+            inputs = self.inputs(self.start, delay)[rows]
+            if np.abs(delay - before).max() < 0.25:
+                break
+        networks = [fit.fit(inputs, self._random) for fit in fits]
+        recent = slice(-_SAMPLE, None)
+        errors = Network.side_by_side(networks)(inputs[recent]) - targets.T[recent]
+        return networks, 1.48 * np.median(np.abs(errors), axis=0), delay
+
+    def reward(self, rows: Indices) -> Network:
+        """Fit the reward to the state before the step or after it, whichever explains it.
+
+        Plans use it on the state before. That pays each reward one step late, which changes no
+        choice.
+        """
+        targets = self._seen.reward[rows]
+        before, after = (self.inputs(at, np.zeros(2))[rows] for at in (self.start, self.end))
+        # With the reward as a coordinate, the sample takes in the rare ones.
+        scaled = 4 * targets / (np.ptp(targets) or 1)
+        sample = self._sample(np.column_stack([scaled - scaled.mean(), before]))
+        early, late = Regression(before, targets, sample), Regression(after, targets, sample)
+        if late.cost < early.cost - _CONVINCING:
+            return late.fit(after, self._random)
+        return early.fit(before, self._random)
+
+    def ends(self, surplus: Array) -> Network:
+        """`surplus` is each row's reward, less what a step that ends nothing would have paid."""
+        seen, owner = self._seen, self._coordinates.owner
+        start, end = (
+            np.column_stack([self._coordinates.features(points), seen.inherited])
+            for points in (self.start, self.end)
+        )
+        # The two runs share an end's width on the last input only if they disagree about it.
+        owner = np.r_[owner, owner.max() + 1 if seen.inherited.any() else 0]
+        odds, pay = [], []
+        for outcome in sorted(TERMINAL):
+            rows = np.flatnonzero(seen.outcome == outcome)
+            if len(rows):
+                odds.append(
+                    fit_classifier(end[rows], start[rows], end[~seen.ended], owner, self._random)
+                )
+                pay.append(self._pay(end[rows], surplus[rows]))
+        never = [Network.constant(start.shape[1], value) for value in (-100.0, 0.0)]
+        return Network.side_by_side([*odds, *pay] or never).given(_OWN_RUN)
+
+    def _pay(self, inputs: Array, surplus: Array) -> Network:
+        if np.ptp(surplus) <= 0.1 * np.abs(self._seen.reward).max():
+            return Network.constant(inputs.shape[1], float(surplus.mean()))
+        sample = some(np.arange(len(inputs)), _SAMPLE // 2, self._random)
+        return Regression(inputs, surplus, sample).fit(inputs, self._random)
+
+    def _sample(self, inputs: Array) -> Indices:
+        """Choose the rows that priors are fitted to; each run gets an equal share."""
+        runs = [np.flatnonzero(inputs[:, -1] == run) for run in np.unique(inputs[:, -1])]
+        share = _SAMPLE // len(runs)
+        return np.concatenate(
+            [rows[spread_out(inputs[rows], share, self._random)] for rows in runs]
+        )
+
+    def _best_delay(self, fits: list[Regression], rows: Indices, delay: Array) -> Array:
+        delay = delay.copy()
+        runs = np.unique(self._seen.inherited[rows]).astype(int)
+        for run in runs:
+            costs = []
+            for delay[run] in _DELAYS:
+                inputs = self.inputs(self.start, delay)[rows]
+                costs.append(sum(fit.surprise(inputs) for fit in fits))
+            best = int(np.argmin(costs))
+            delay[run] = _DELAYS[best] if costs[best] < costs[0] - _CONVINCING else 0.0
+        if 0 not in runs:
+            delay[0] = delay[1]
+        return delay
+
+
+def _unless_too_few(wanted: Mask) -> Indices:
+    return np.flatnonzero(wanted) if wanted.sum() >= _FEWEST_ROWS else np.arange(len(wanted))
+
+
+def _find_limits(
+    task: Task, coordinates: Coordinates, start: Array, end: Array
+) -> tuple[Array, Mask, Mask]:
+    """Return `Model.limits`, `Model.stops` and the rows that ran into a limit.
+
+    A limit shows as an extreme that is reached exactly: at a declared bound, or again and again.
+    """
+    count = len(coordinates)
+    limits = np.outer([-1, 1], np.full(count, np.finfo(float).max))
+    stops = np.zeros((2, count, count), dtype=bool)
+    clipped = np.zeros(len(end), dtype=bool)
+    for i in np.flatnonzero(~coordinates.angle):
+        declared, values = task.state[coordinates.column[i]], end[:, i]
+        both = np.r_[start[:, i], values]
+        for side, (extreme, bound) in enumerate(
+            [(both.min(), declared.low), (both.max(), declared.high)]
+        ):
+            hit = values == extreme
+            arrivals = len(np.unique(start[hit & (start[:, i] != extreme), i]))
+            on_bound = abs(extreme - bound) <= 1e-6 * coordinates.radius[i]
+            if arrivals >= (1 if on_bound else 3):
+                limits[side, i] = extreme
+                stops[side, i] = ~end[hit].any(axis=0) & start[hit].any(axis=0)
+                clipped |= hit
+    return limits, stops, clipped

@@ -1,0 +1,23 @@
+"""What a replan is given and what it gives back, in this process or another."""
+
+from typing import NamedTuple
+
+from nsl_ros.learning.planner.plan import Plan
+from nsl_ros.learning.planner.settings import PlannerSettings
+from nsl_ros.task import Array, Task
+
+
+class Job(NamedTuple):
+    task: Task
+    settings: PlannerSettings
+    discount: float
+    memory: Array
+    backlog: Array
+    steps: int  # ever taken, the backlog's too
+    delay: Array  # as last estimated
+    final: bool
+
+
+class Result(NamedTuple):
+    memory: Array  # with the backlog taken in
+    plan: Plan | None  # None while the state's variables are still unclear

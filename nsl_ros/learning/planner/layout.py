@@ -1,0 +1,94 @@
+"""Where the grid's knots go: close together where the policy lives and the values bend."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nsl_ros.learning.planner.grid import Grid, Table
+from nsl_ros.learning.planner.model import Model
+from nsl_ros.task import Array, Task
+
+_BINS = 400
+# This share of each axis's knots is spread evenly, whatever the demand.
+_EVEN_SHARE = 0.25
+_MOST_KNOTS = 301
+_MOST_IMBALANCE = 2.0
+
+
+class Demand(NamedTuple):
+    """For each axis, the wanted density of knots in even bins, and its claim to a share of them."""
+
+    density: Array
+    claim: Array
+
+    @classmethod
+    def even(cls, variables: int) -> "Demand":
+        return cls(np.ones((variables, _BINS)), np.ones(variables))
+
+
+def extent(task: Task, model: Model, margin: float) -> Array:
+    """Return each variable's low and high end: those of the data, plus a share of their range."""
+    coordinates = model.coordinates
+    sides = np.array([[-1], [1]])
+    seen = coordinates.centre + sides * coordinates.radius
+    reach = coordinates.radius * (1 + 2 * margin)
+    reach = np.where(coordinates.angle, np.minimum(reach, math.pi), reach)
+    low, high = np.clip(coordinates.centre + sides * reach, *model.limits)
+    for i in np.flatnonzero(~coordinates.angle):
+        declared = task.state[coordinates.column[i]]
+        # A declared bound is believed until a state passes it.
+        if declared.low <= seen[0, i]:
+            low[i] = max(low[i], declared.low)
+        if declared.high >= seen[1, i]:
+            high[i] = min(high[i], declared.high)
+    return np.array([low, high])
+
+
+def lay_out(model: Model, box: Array, demand: Demand, nodes: float, anchor: Array | None) -> Grid:
+    """Return a grid of about this many nodes, one of them at `anchor`."""
+    claim = demand.claim / np.exp(np.log(demand.claim).mean())
+    claim = np.clip(claim, 1 / _MOST_IMBALANCE, _MOST_IMBALANCE)
+    counts = np.zeros(len(claim), dtype=np.intp)
+    order = np.argsort(claim, kind="stable")
+    for done, i in enumerate(order):
+        rest = claim[order[done:]]
+        counts[i] = np.clip(
+            round(claim[i] * (nodes / rest.prod()) ** (1 / len(rest))), 3, _MOST_KNOTS
+        )
+        nodes /= counts[i]
+    axes = []
+    for i, (density, count) in enumerate(zip(demand.density, counts, strict=True)):
+        edges = np.linspace(box[0, i], box[1, i], _BINS + 1)
+        total = np.r_[0, np.cumsum(_EVEN_SHARE + (1 - _EVEN_SHARE) * density / density.mean())]
+        levels = np.linspace(0, total[-1], count)
+        if anchor is not None:
+            level = np.interp(anchor[i], edges, total)
+            knot = int(np.abs(levels - level).argmin())
+            if 0 < knot < count - 1:
+                pinned = np.array([[0, knot, count - 1], [0, level, total[-1]]])
+                levels = np.interp(np.arange(count), pinned[0], pinned[1])
+        axes.append(np.interp(levels, total, edges))
+    return Grid(np.concatenate(axes), counts, model.coordinates.angle)
+
+
+def measure_demand(grid: Grid, values: Table, visits: Table) -> Demand:
+    """Share out knots so that the interpolation error met along the way is least.
+
+    A cell of width h errs by about h² |V''|. Weighted by the visits, the sum is least when the
+    density of knots goes as the cube root of visits × |V''|.
+    """
+    demand = Demand.even(len(grid.shape))
+    for i, knots in enumerate(grid.axes):
+        along, weight = (
+            np.moveaxis(table.reshape(grid.shape), i, 0).reshape(len(knots), -1)
+            for table in (values, visits)
+        )
+        places = (knots - knots[0]) / (knots[-1] - knots[0])
+        widths = np.diff(places)
+        bends = np.abs(np.diff(np.diff(along, axis=0) / widths[:, None], axis=0))
+        error = np.sum(bends * weight[1:-1], axis=1) / ((widths[1:] + widths[:-1]) / 2) ** 2
+        middles = (np.arange(_BINS) + 0.5) / _BINS
+        demand.density[i] = np.interp(middles, places[1:-1], np.cbrt(error)) + 1e-30
+        demand.claim[i] = demand.density[i].mean() ** 1.5
+    return demand

@@ -1,0 +1,102 @@
+"""Transitions as rows of numbers: how they are gathered, read and thinned."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nsl_ros.task import TERMINAL, Array, Task, Transition
+
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+_FIRST_CAPACITY = 256
+# Thinning compares rows within about this many cells of the state space.
+_CELLS = 20_000
+_REWARD_BINS = 4
+
+
+class Experience(NamedTuple):
+    """The columns of some rows. `inherited` is 1 for a row of another run, else 0."""
+
+    state: Array
+    next_state: Array
+    action: Array
+    previous: Array
+    reward: Array
+    outcome: Array
+    inherited: Array
+
+    @classmethod
+    def of(cls, rows: Array, task: Task) -> "Experience":
+        states, actions = len(task.state), len(task.action)
+        edges = np.cumsum([states, states, actions, actions])
+        state, next_state, action, previous, rest = np.split(rows, edges, axis=1)
+        return cls(state, next_state, action, previous, *rest.T)
+
+    @property
+    def ended(self) -> Mask:
+        return np.isin(self.outcome, list(TERMINAL))
+
+
+def row_width(task: Task) -> int:
+    return 2 * len(task.state) + 2 * len(task.action) + 3
+
+
+def as_row(step: Transition) -> tuple[float, ...]:
+    vectors = (*step.state, *step.next_state, *step.action, *step.previous)
+    return (*vectors, step.reward, step.outcome, 0.0)
+
+
+def as_inherited(rows: Array) -> Array:
+    return np.column_stack([rows[:, :-1], np.ones(len(rows))])
+
+
+class Backlog:
+    """The rows that no plan has taken in yet. A view that it has handed out never changes."""
+
+    def __init__(self, rows: Array) -> None:
+        self._buffer, self._count = rows, len(rows)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def rows(self) -> Array:
+        return self._buffer[: self._count]
+
+    def append(self, row: tuple[float, ...]) -> None:
+        if self._count == len(self._buffer):
+            grown = np.empty((max(2 * self._count, _FIRST_CAPACITY), len(row)))
+            grown[: self._count] = self._buffer
+            self._buffer = grown
+        self._buffer[self._count] = row
+        self._count += 1
+
+
+def crowding(points: Array, kinds: Array, cells: float) -> Indices:
+    """Count, for each point, the later ones of the same kind in the same cell."""
+    low, span = points.min(axis=0), np.ptp(points, axis=0)
+    bins = np.ceil(cells ** (1 / points.shape[1]))
+    keys = np.column_stack([np.floor((points - low) / np.where(span, span, 1) * bins), kinds])
+    order = np.lexsort((-np.arange(len(keys)), *keys.T))
+    place = np.arange(len(keys))
+    opens_cell = np.r_[True, np.diff(keys[order], axis=0).any(axis=1)]
+    counts = np.empty_like(place)
+    counts[order] = place - np.maximum.accumulate(place * opens_cell)
+    return counts
+
+
+def thin(rows: Array, task: Task, most: int, random: np.random.Generator) -> Array:
+    """Keep at most `most` rows, in order: ends and rare places first, then the newest."""
+    if len(rows) <= most:
+        return rows
+    seen = Experience.of(rows, task)
+    pay = np.floor((seen.reward - seen.reward.min()) / (np.ptp(seen.reward) or 1) * _REWARD_BINS)
+    kinds = np.column_stack([pay, seen.ended, seen.inherited])
+    rank = crowding(seen.state, kinds, _CELLS) + random.random(len(rows))
+    # Another run's rows give way to this one's, wherever they lie.
+    rank = (rank + 1) * (1 + seen.inherited)
+    for outcome in TERMINAL:
+        rank[np.flatnonzero(seen.outcome == outcome)[-most // 20 :]] = 0
+    return rows[np.sort(np.argsort(rank, kind="stable")[:most])]

@@ -1,0 +1,62 @@
+"""What the planner believes about the plant: motion, reward, limits, ends and delay."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from nsl_ros.learning.planner.coordinates import Coordinates
+from nsl_ros.learning.planner.memory import Mask
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.task import Array
+
+# A chance of ending below this is taken as none: over a long plan it would add up.
+_NEGLIGIBLE = 0.02
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    coordinates: Coordinates
+    # From the features of a state and an action to each variable's change, then the reward.
+    motion: Network
+    # From a state's features to the log odds of each kind of end there, then what each adds to
+    # the reward.
+    ends: Network
+    limits: Array  # low and high × variables: where the plant clips, else the largest float
+    stops: Mask  # low and high × variables × variables: reaching this limit zeroes that variable
+    reward_range: Array
+    noise: Array  # the standard deviation of each variable's unexplained change
+    delay: Array  # in periods, of this run and of the one that it inherited from
+
+    def confine(self, points: Array) -> Array:
+        """Apply the limits to points, in place."""
+        for side, variable, stopped in self._walls:
+            limit, values = self.limits[side, variable], points[:, variable]
+            hit = values >= limit if side else values <= limit
+            values[hit] = limit
+            for other in stopped:
+                points[hit, other] = 0.0
+        return points
+
+    def rewards(self, predicted: Array) -> Array:
+        low, high = self.reward_range.tolist()
+        rewards: Array = np.minimum(np.maximum(predicted, low), high)
+        return rewards
+
+    def ending(self, points: Array) -> tuple[Array, Array]:
+        """Return the chance that arriving at each point ends the episode, and its expected pay."""
+        outputs = self.ends(self.coordinates.features(points)).T
+        kinds = len(outputs) // 2
+        chances = (np.tanh(outputs[:kinds] / 2) + 1) / (2 - 2 * _NEGLIGIBLE)
+        chances = np.maximum(chances - _NEGLIGIBLE / (1 - _NEGLIGIBLE), 0)
+        chances /= np.maximum(chances.sum(axis=0), 1)
+        return chances.sum(axis=0), (chances * outputs[kinds:]).sum(axis=0)
+
+    @functools.cached_property
+    def can_end(self) -> bool:
+        return bool(len(self.ends.centres))
+
+    @functools.cached_property
+    def _walls(self) -> list[tuple[int, int, list[int]]]:
+        known = np.argwhere(np.abs(self.limits) < np.finfo(float).max).tolist()
+        return [(side, i, np.flatnonzero(self.stops[side, i]).tolist()) for side, i in known]

@@ -1,0 +1,84 @@
+"""Acting on a plan: a beam search through the model, judged at its tips by the grid's values."""
+
+import numpy as np
+
+from nsl_ros.learning.planner.actions import action_features, action_set
+from nsl_ros.learning.planner.grid import Table
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.plan import Plan
+from nsl_ros.task import Array, Task, Vector
+
+# The action that is about to be applied is chosen from a finer set than the later ones.
+_FIRST_ACTIONS = 25
+# The beam is as wide as leads to about this many states at each step.
+_TIPS = 48
+_UNSURPRISING = 0.2
+
+
+class Policy:
+    def __init__(self, task: Task, plan: Plan, look_ahead: int) -> None:
+        self.plan, self._task, self._model = plan, task, plan.model
+        self.delay = float(plan.model.delay[0])
+        self._discount = float(plan.discount)
+        # With one or two variables the grid is so fine that searching adds little.
+        self._depth = look_ahead if len(plan.model.coordinates) > 2 else min(look_ahead, 2)
+        self._choices = action_set(task, _FIRST_ACTIONS)
+        self._first, self._later = (
+            plan.model.motion.given(action_features(task, actions))
+            for actions in (self._choices, plan.actions)
+        )
+        self._width = max(_TIPS // len(plan.actions), 3)
+
+    def choose(self, state: Vector, previous: Vector, values: Table) -> Vector:
+        points = self._when_action_arrives(state, previous)
+        earned, weight = np.zeros(1), np.ones(1)
+        first = np.arange(len(self._choices))
+        for depth in range(self._depth):
+            points, rewards, carried = self._expand(points, self._later if depth else self._first)
+            earned = (earned[:, None] + weight[:, None] * rewards).ravel()
+            weight = (weight[:, None] * carried).ravel()
+            first = first.repeat(rewards.shape[1]) if depth else first
+            is_last = depth == self._depth - 1
+            if is_last or len(points) > self._width:
+                scores = earned + weight * self.plan.grid.interpolate(values, points)
+                kept = np.argsort(-scores, kind="stable")[: self._width]
+                points, earned, weight, first = (
+                    points[kept],
+                    earned[kept],
+                    weight[kept],
+                    first[kept],
+                )
+        return tuple(self._choices[first[0]].tolist())
+
+    def look_up(self, states: Array) -> tuple[Array, Array]:
+        """Return the grid's own values and actions, with no search."""
+        plan, points = self.plan, self._model.coordinates.of(states)
+        actions = plan.actions[plan.best[plan.grid.nearest(points)]]
+        return plan.grid.interpolate(plan.values, points), actions
+
+    def expects_end(self, state: Vector) -> bool:
+        chance, _ = self._model.ending(self._model.coordinates.of(np.array([state], dtype=float)))
+        return bool(chance[0] > _UNSURPRISING)
+
+    def _when_action_arrives(self, state: Vector, previous: Vector) -> Array:
+        """Predict the state at the end of the delay; from there on, plans need not know of it."""
+        model = self._model
+        point = model.coordinates.of(np.array([state], dtype=float))
+        if not self.delay:
+            return point
+        in_force = action_features(self._task, np.array([previous], dtype=float))
+        change = model.motion(np.hstack([model.coordinates.features(point), in_force]))[:, :-1]
+        return model.confine(point + self.delay * change)
+
+    def _expand(self, points: Array, network: Network) -> tuple[Array, Array, Array]:
+        """Try each action at each point: the arrivals, and by point the rewards and discounts."""
+        model = self._model
+        count, variables = points.shape
+        outputs = network(model.coordinates.features(points)).reshape(count, -1, variables + 1)
+        arrivals = model.confine((points[:, None] + outputs[..., :-1]).reshape(-1, variables))
+        rewards = model.rewards(outputs[..., -1])
+        if not model.can_end:
+            return arrivals, rewards, np.full(rewards.shape, self._discount)
+        chance, pay = model.ending(arrivals)
+        carried = self._discount * (1 - chance)
+        return arrivals, rewards + pay.reshape(count, -1), carried.reshape(count, -1)

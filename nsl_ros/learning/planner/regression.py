@@ -1,0 +1,75 @@
+"""Fitting one output with a sparse Gaussian process that shrugs off outliers."""
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from nsl_ros.learning.planner.basis import pivoted_basis, some
+from nsl_ros.learning.planner.evidence import best_prior, misfits, surprise
+from nsl_ros.learning.planner.memory import Indices
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.task import Array
+
+_MOST_UNITS = 300
+_POOL = 1500
+# A residual of this many standard deviations marks an impact or a glitch, not smooth motion.
+_OUTLIER = 4.0
+_NORMAL_MEDIAN = 0.6745
+
+
+class Regression:
+    """Chooses its prior on a sample of the rows, and then fits all of them."""
+
+    def __init__(self, inputs: Array, targets: Array, sample: Indices) -> None:
+        self._mean, self._scale = float(targets.mean()), float(targets.std())
+        self.constant = self._scale <= 1e-6 * abs(self._mean)
+        self.cost = 0.0
+        if self.constant:
+            return
+        self._targets = (targets - self._mean) / self._scale
+        self._sample = sample
+        self._prior, self.cost = best_prior(inputs[sample], self._targets[sample])
+        usual = misfits(self._prior, inputs[sample], self._targets[sample]) < _OUTLIER
+        # When a rare reward is all that varies, the outliers are the signal.
+        self._robust = bool(np.median(np.abs(targets - np.median(targets))) > 0)
+        if self._robust and not usual.all():
+            self._sample = sample[usual]
+            self._prior, _ = best_prior(inputs[self._sample], self._targets[self._sample])
+
+    def surprise(self, inputs: Array) -> float:
+        """Say how badly other inputs would explain the same targets."""
+        if self.constant:
+            return 0.0
+        return surprise(self._prior, inputs[self._sample], self._targets[self._sample])
+
+    def fit(self, inputs: Array, random: np.random.Generator) -> Network:
+        if self.constant:
+            return Network.constant(inputs.shape[1], self._mean)
+        prior = self._prior
+        pool = np.union1d(self._sample, some(np.arange(len(inputs)), _POOL, random))
+        tolerance = max(0.02 * (prior.noise / prior.amplitude) ** 2, 1e-9)
+        basis = pivoted_basis(inputs[pool], prior.sharpness, _MOST_UNITS, tolerance)
+        basis = basis._replace(mixing=basis.mixing * prior.amplitude)
+        design = np.column_stack([basis(inputs), inputs * prior.slope, np.ones(len(inputs))])
+        units, slopes, bias = np.split(self._solve(design) * self._scale, [len(basis.centres), -1])
+        return Network(
+            basis.centres,
+            basis.sharpness,
+            (basis.mixing @ units)[:, None],
+            (prior.slope * slopes)[:, None],
+            bias + self._mean,
+        )
+
+    def _solve(self, design: Array) -> Array:
+        """Ridge regression, then again with less trust in the rows that it fitted worst."""
+        noise, targets = self._prior.noise, self._targets
+        gram = design.T @ design + noise**2 * np.eye(design.shape[1])
+        moments = design.T @ targets
+        weights: Array = cho_solve(cho_factor(gram), moments)
+        for _ in range(2 if self._robust else 0):
+            errors = np.abs(design @ weights - targets)
+            limit = _OUTLIER * max(noise, float(np.median(errors)) / _NORMAL_MEDIAN)
+            far = errors > limit
+            doubted = design[far].T * (1 - (limit / errors[far]) ** 2)
+            system = cho_factor(gram - doubted @ design[far])
+            weights = cho_solve(system, moments - doubted @ targets[far])
+        return weights
