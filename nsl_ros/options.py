@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 
 class Option(NamedTuple):
-    """An option sets the setting of its name. With no placeholder it is a switch."""
+    """With no placeholder it is a switch."""
 
     name: str
     placeholder: str
     help: str
+    setting: str = ""  # that it sets, where the name differs
 
 
 RUN_OPTIONS = (
@@ -22,5 +23,19 @@ RUN_OPTIONS = (
     Option("frozen", "", "neither learn nor explore"),
 )
 SPEED = Option("speed", "X|max", "a multiple of real time, or flat out")
-MOCK = Option("mock", "", "rehearse on a simulated rig, with the robot's topics in the namespace")
+MOCK = Option(
+    "mock",
+    "",
+    "rehearse on a simulated rig, with the robot's topics in the namespace",
+    "mock.enabled",
+)
+ARM = Option(
+    "arm", "", "arm a mock as soon as it is ready; a real robot never arms itself", "mock.arm"
+)
+POWER = Option("power", "SHARE", "the share of the limits to use (default 0.3)", "jog_power")
 ONLY = Option("only", "NODES", "start only these, as in bridge,watchdog or controller,viewer")
+
+# The setting behind each option that has one.
+SETTINGS = {
+    option.name: option.setting or option.name for option in (*RUN_OPTIONS, SPEED, MOCK, ARM, POWER)
+}

@@ -12,7 +12,7 @@ from launch_ros.actions import Node
 
 from nsl_ros.bringup import plan
 from nsl_ros.errors import NslError
-from nsl_ros.options import MOCK, ONLY, RUN_OPTIONS, SPEED, Option
+from nsl_ros.options import ARM, MOCK, ONLY, RUN_OPTIONS, SETTINGS, SPEED, Option
 from nsl_ros.runs.display import report_finished
 from nsl_ros.runs.request import DEFAULT_NAMESPACE, parse_assignments, resolve
 
@@ -30,7 +30,7 @@ def simulation(launch_file: str, task: str) -> Any:
 def robot(launch_file: str) -> Any:
     """Describe a robot's bridge, watchdog and controller."""
     files = Option("params_file", "FILE", "the robot's parameter file; or several, with commas")
-    return _describe(launch_file, [], plan.ROBOT, [files, MOCK, ONLY])
+    return _describe(launch_file, [], plan.ROBOT, [files, MOCK, ARM, ONLY])
 
 
 def _describe(launch_file: str, tasks: list[str], nodes: Sequence[str], own: list[Option]) -> Any:
@@ -39,7 +39,7 @@ def _describe(launch_file: str, tasks: list[str], nodes: Sequence[str], own: lis
         DeclareLaunchArgument(
             name, default_value="", description=text if placeholder else f"true: {text}"
         )
-        for name, placeholder, text in options
+        for name, placeholder, text, _ in options
     ]
     declared.append(
         DeclareLaunchArgument(
@@ -69,9 +69,8 @@ def _actions(tasks: list[str], available: Sequence[str], given: dict[str, str]) 
     namespace = given.pop("namespace", "/")
     nodes = plan.chosen_nodes(available, given.pop("only", ""))
     assignments = shlex.split(given.pop("set", ""))
-    if "mock" in given:
-        given["mock.enabled"] = given.pop("mock")
-    options = parse_assignments([*assignments, *(f"{k}={v}" for k, v in given.items())])
+    assignments += [f"{SETTINGS.get(name, name)}={value}" for name, value in given.items()]
+    options = parse_assignments(assignments)
     if not (tasks or files or options.get("resume")):
         raise NslError("give the robot's parameter file, as params_file:=FILE")
     request = resolve([*tasks, *files], options, namespace, owns_folder="controller" in nodes)

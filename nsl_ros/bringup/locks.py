@@ -9,7 +9,7 @@ from nsl_ros.errors import NslError
 
 def role_of(node: str) -> str:
     """A simulated plant and a bridge compete for the same topics."""
-    return "plant" if node == "bridge" else node
+    return "plant" if node in ("bridge", "jog") else node
 
 
 def claim(node: str, namespace: str) -> socket.socket:

@@ -13,12 +13,14 @@ from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.process import LAUNCHER_VARIABLE
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.mock import make_rig
+from nsl_ros.robot.signals import Signals
 from nsl_ros.runs.request import Request
 from nsl_ros.settings import schema
 from nsl_ros.settings.parameter_file import literal
 
 SIMULATION = ("plant", "controller")
 ROBOT = ("bridge", "watchdog", "controller")
+_AS_BRIDGE = ("bridge", "jog", "check")  # these take its settings
 # These stay until the others have gone, each until the one before it has.
 _LEAVE_LAST = ("watchdog", "mock")
 
@@ -69,11 +71,11 @@ def plan(request: Request, nodes: Sequence[str]) -> list[NodePlan]:
     """List the nodes, after refusing what would fail once they had started."""
     require_ros()
     settings, names = request.settings, list(nodes)
-    if "bridge" in names:
-        Meaning(settings)
+    if {*_AS_BRIDGE, "watchdog"} & {*names}:
+        Signals(settings, Meaning(settings).task.period)
         if settings.speed != 1:
             raise NslError("a robot runs in real time; --speed is for simulations")
-        if settings.mock.enabled:
+        if settings.mock.enabled and {*_AS_BRIDGE} & {*names}:
             make_rig(settings, np.random.default_rng(0))
             names.append("mock")
     for name in names:
@@ -91,7 +93,8 @@ def _parameters(request: Request, node: str) -> list[str]:
             name: value
             for name, value in schema.flatten(request.settings).items()
             for entry in [schema.find(name)]
-            if node in entry.rule.nodes and (value != entry.default or schema.MEMBER in entry.name)
+            if ("bridge" if node in _AS_BRIDGE else node) in entry.rule.nodes
+            and (value != entry.default or schema.MEMBER in entry.name)
         }
     return [
         word

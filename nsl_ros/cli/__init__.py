@@ -14,6 +14,15 @@ COMMANDS = {
     "sim": "learn a simulated plant, as ROS 2 nodes",
     "train": "learn a simulated plant in one process, without ROS",
     "controller": "run the controller alone, for a plant node of your own",
+    "check": "say whether a robot is ready, without moving it",
+    "jog": "nudge a robot at low power, to find a wrong sign",
+    "robot": "learn on a robot, or rehearse on its mock",
+    "arm": "arm the robot",
+    "stop": "stop the robot",
+    "report": "write one HTML page on runs or a sweep",
+    "export": "write a run's transitions as CSV and its figures as PDF",
+    "reproduce": "run the paper's experiments and check its claims",
+    "sweep": "run many seeds and settings in parallel",
 }
 
 

@@ -3,15 +3,16 @@
 import argparse
 from collections.abc import Iterable
 
-from nsl_ros.options import RUN_OPTIONS, SPEED, Option
+from nsl_ros.options import SETTINGS, Option
 from nsl_ros.runs.request import DEFAULT_NAMESPACE, Request, parse_assignments, resolve
 
 TASK_HELP = "a shipped name such as mountain_car, a parameter file, or gym:ID; later files overlay"
+FILE_HELP = "a robot's parameter file, or a shipped name such as pendulum_robot; later ones overlay"
 
 
 def add_options(parser: argparse.ArgumentParser, options: Iterable[Option] = ()) -> None:
     """Add these options, and `--set`."""
-    for name, placeholder, text in options:
+    for name, placeholder, text, _ in options:
         if placeholder:
             parser.add_argument(f"--{name}", metavar=placeholder, help=text)
         else:
@@ -36,7 +37,7 @@ def add_namespace(parser: argparse.ArgumentParser) -> None:
 
 def given_options(arguments: argparse.Namespace) -> dict[str, object]:
     """Return the settings that the command line gives, by name."""
-    named = {option.name: getattr(arguments, option.name, None) for option in (*RUN_OPTIONS, SPEED)}
+    named = {setting: getattr(arguments, name, None) for name, setting in SETTINGS.items()}
     given = {name: value for name, value in named.items() if value is not None}
     return {**parse_assignments(arguments.set), **given}
 

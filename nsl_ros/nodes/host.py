@@ -23,6 +23,7 @@ from nsl_ros.process import (
     Interruption,
     run_program,
 )
+from nsl_ros.robot.mock import confined
 from nsl_ros.runs.request import Request, resolve
 
 _SILENCE_SECONDS = 2.0
@@ -47,7 +48,7 @@ class Host:
     def __init__(self, node: Any, role: str, request: Request, interrupted: Interruption) -> None:
         self.node = node
         self.request = request
-        self.settings = request.settings
+        self.settings = confined(request.settings)
         self.interrupted = interrupted
         self.log = node.get_logger()
         self.loop = EventLoop(node)
@@ -91,10 +92,12 @@ class Host:
             self.interrupted.heard = True
 
 
-def run_node(role: str, body: Callable[[Host], object], argv: Sequence[str] | None = None) -> int:
+def run_node(
+    role: str, body: Callable[[Host], int | None], argv: Sequence[str] | None = None
+) -> int:
     """Run a node as a program, and return its exit code."""
 
-    def program() -> None:
+    def program() -> int | None:
         interrupted = Interruption(
             ROBOT_SIGNALS if role in ("bridge", "watchdog") else ENDING_SIGNALS
         )
@@ -106,6 +109,6 @@ def run_node(role: str, body: Callable[[Host], object], argv: Sequence[str] | No
                 # Neither a full collection nor a thread that writes files may hold up the loop.
                 gc.freeze()
                 sys.setswitchinterval(1e-4)
-                body(Host(node, role, request, interrupted))
+                return body(Host(node, role, request, interrupted))
 
     return run_program(role, program)

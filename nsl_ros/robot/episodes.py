@@ -138,17 +138,17 @@ class Episodes:
     def tick(self, now: float) -> None:
         self.repeat_last_pair(now)
         if self.reset and self.reset.awaits_service:
-            self.reset.step({TIME: now - self._since}, now)  # a simulator may be silent meanwhile
+            self._step_reset(self.reset, now)
+            for signal in self.signals.all:  # a simulator may be silent while it resets
+                signal.excuse(now)
             return
         scope = self.look(now)
-        if limit := self.meaning.broken_limit(scope):
-            self.halt(now, failed=True)
-            raise Fault(f"the hard limit {limit.setting} was broken: {limit.text}")
+        self._check_limits(scope, now)
         self._watch_guard(scope, now)
         if self.phase is Phase.GUARDING:
-            self._guard(scope, now)
+            self._guard(now)
         elif self.phase is Phase.RESETTING:
-            if (not self.reset or self.reset.step(scope, now)) and not self._copies_left:
+            if (not self.reset or self._step_reset(self.reset, now)) and not self._copies_left:
                 self._begin_episode(now)
         elif now >= self.due + self._period:
             self.start_over(now)
@@ -171,6 +171,10 @@ class Episodes:
         self.gate.stop()
         if self._settings.episodic:
             self.reset = manoeuvres.Reset(self.meaning, self.gate, self._service)
+
+    def _step_reset(self, reset: manoeuvres.Reset, now: float) -> bool:
+        self._scope[TIME] = now - self._since
+        return reset.step(self._scope, now)
 
     def _after_episode(self, now: float) -> None:
         if not self._settings.episodic:
@@ -217,6 +221,11 @@ class Episodes:
         self._copies_left = LAST_PAIR_COPIES - 1
         self._next_copy = now + self._period
 
+    def _check_limits(self, scope: Scope, now: float) -> None:
+        if limit := self.meaning.broken_limit(scope):
+            self.halt(now, failed=True)
+            raise Fault(f"the hard limit {limit.setting} was broken: {limit.text}")
+
     def _count_miss(self) -> None:
         self._missed = 0 if self.answered else self._missed + 1
         safety = self._settings.safety
@@ -239,9 +248,8 @@ class Episodes:
             self._enter(Phase.GUARDING, now)
             self._strike()
 
-    def _guard(self, scope: Scope, now: float) -> None:
-        if scope is not self._scope:
-            scope = self.look(now)
+    def _guard(self, now: float) -> None:
+        scope = self.look(now)
         stopped = manoeuvres.brake(self.meaning, self.gate, scope, now)
         if now >= self.due - _EARLY:
             self._take_step(now, failed=True)

@@ -9,3 +9,11 @@ class Fault(NslError):
     def __init__(self, cause: str, may_brake: bool = True) -> None:
         super().__init__(cause)
         self.may_brake = may_brake
+
+
+class LostSignal(Fault):
+    """A signal is missing, stale or not finite."""
+
+
+class Stop(Fault):
+    """A stop that was asked for, where nothing is wrong."""

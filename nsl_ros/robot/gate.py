@@ -16,7 +16,7 @@ class Gate:
         self, settings: RobotSettings, signals: Signals, send: Callable[[Vector], object]
     ) -> None:
         actions = settings.actions.values()
-        self.limits = [(action.low or 0.0, action.high or 0.0) for action in actions]
+        self.limits = settings.limits
         self._rates = [action.max_rate or math.inf for action in actions]
         self._period = settings.period or 0.0
         by_name = {signal.name: signal for signal in signals.all}
@@ -60,6 +60,13 @@ class Gate:
         """Send the safe command, whatever the rate limit."""
         self._latched = self.in_force = self.safe
         self._send(self.in_force)
+
+    def misplaced(self) -> str:
+        """Say so if a joint is outside its limits, where holding it would move it."""
+        for signal, (low, high) in zip(self.positions, self.limits, strict=False):
+            if not low <= signal.value <= high:
+                return f"signal {signal.name} is {signal.value:.4g}, outside {low:g} to {high:g}"
+        return ""
 
     def demand(self, target: Sequence[float]) -> float:
         """Return how hard a target asks: above 1, it lies outside the limits."""

@@ -18,9 +18,13 @@ DEFAULT_EPISODE_SECONDS = 10.0
 def value_of(formula: Formula, scope: Scope) -> float:
     value = formula.evaluate(scope)
     if not math.isfinite(value):
-        inputs = ", ".join(f"{name} = {scope[name]:.4g}" for name in sorted(formula.names))
-        raise Fault(f"{formula.setting} is not finite{' at ' if inputs else ''}{inputs}")
+        raise Fault(f"{formula.setting} is not finite ({_inputs(formula, scope)})")
     return value
+
+
+def _inputs(formula: Formula, scope: Scope) -> str:
+    values = [f"{name} = {scope[name]:.4g}" for name in sorted(formula.names)]
+    return ", ".join(values) or formula.text
 
 
 def holds(formula: Formula | None, scope: Scope) -> bool:
@@ -30,7 +34,7 @@ def holds(formula: Formula | None, scope: Scope) -> bool:
 class Meaning:
     """Every formula of a robot's file, checked. It keeps no state: a `Scope` does."""
 
-    def __init__(self, settings: RobotSettings) -> None:
+    def __init__(self, settings: RobotSettings, name: str = "robot") -> None:
         period = _check(settings)
         self.settings = settings
         self.episode_steps = settings.episode_steps or math.ceil(DEFAULT_EPISODE_SECONDS / period)
@@ -63,7 +67,7 @@ class Meaning:
             period=period,
             state=tuple(_variable(name, own) for name, own in settings.state.items()),
             action=tuple(_action(name, own, settings) for name, own in settings.actions.items()),
-            name="robot",
+            name=name,
             lock_step=False,
             signals=self._raw_names,
             formulas=self._describe(),
@@ -100,6 +104,14 @@ class Meaning:
 
     def broken_limit(self, scope: Scope) -> Formula | None:
         return next((limit for limit in self.limits if holds(limit, scope)), None)
+
+    def unrest(self, scope: Scope) -> str:
+        """Say that the robot is not in its rest pose."""
+        assert self.rest is not None
+        return (
+            f"the robot is not in its rest pose, {self.rest.text} ({_inputs(self.rest, scope)}): "
+            "an encoder's zero may have moved"
+        )
 
     def crash_incentive(self, scope: Scope, discount: float | None) -> str:
         """Say so if, from here, failing at once would pay better than going on like this."""

@@ -34,8 +34,8 @@ class Rehearsal(Plant):
 
     def __init__(self, settings: RobotSettings) -> None:
         self._settings = dataclasses.replace(settings, reset=ResetSettings())
-        self._meaning = Meaning(self._settings)
-        self.task = dataclasses.replace(self._meaning.task, name=f"{rig_name(settings)}_rig")
+        self._meaning = Meaning(self._settings, f"{rig_name(settings)}_rig")
+        self.task = self._meaning.task
         self.episode_steps = self._meaning.episode_steps if settings.episodic else 2**62
         self._ticks_per_step = math.ceil(self.task.period / TICK_SECONDS - 1e-9)
         self._reports: list[Report] = []

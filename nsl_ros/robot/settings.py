@@ -116,6 +116,7 @@ class SafetySettings:
 @dataclasses.dataclass(frozen=True)
 class MockSettings:
     enabled: bool = setting(False, "Rehearse on a simulated rig: `--mock`")
+    arm: bool = setting(False, "Arm the mock as soon as it is ready: `--arm`", resumable=True)
     rig: str = setting(
         "",
         "Which one. Default: the one with the file's joint names",
@@ -176,3 +177,11 @@ class RobotSettings:
         SafetySettings, "When silence stops the robot", resumable=True
     )
     mock: MockSettings = _section(MockSettings, "The simulated rig")
+    jog_power: float = _value(
+        0.3, "The share of the limits that `nsl jog` may use", above=0, high=1, resumable=True
+    )
+
+    @property
+    def limits(self) -> list[tuple[float, float]]:
+        """Each action's least and greatest command."""
+        return [(action.low or 0.0, action.high or 0.0) for action in self.actions.values()]

@@ -8,7 +8,7 @@ from typing import Any
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.plants.rigs.rig import JOINT_STATE
-from nsl_ros.robot.fault import Fault
+from nsl_ros.robot.fault import LostSignal
 from nsl_ros.robot.settings import RobotSettings, SignalSettings
 from nsl_ros.task import Vector, wrap
 
@@ -25,11 +25,11 @@ class Signal:
         self.max_age = settings.max_age or timeout
         self.message_type = JOINT_STATE if settings.joint else settings.type
         self.value = math.nan
-        self.time = -math.inf
+        self.time = self._sampled = -math.inf
         self._read = (
             _joint_reader(name, settings) if settings.joint else _field_reader(name, settings)
         )
-        self._wraps = bool(settings.angle or settings.joint or settings.take == "yaw")
+        self.wraps = bool(settings.angle or settings.joint or settings.take == "yaw")
         # Speed is taken over half a period: long enough to tame noise, short enough to be current.
         self._baseline = period / 2
         self._history: collections.deque[tuple[float, float]] = collections.deque(maxlen=4096)
@@ -55,8 +55,9 @@ class Signal:
             self._flaw = "is not finite"  # kept until it is reported, however soon the next comes
             return
         time = self._sample_time(message, now)
-        if time < self.time:
+        if time < self._sampled:
             return
+        self._sampled = time
         if self.settings.differentiate:
             value = self._speed(value, time)
         if value is not None:
@@ -80,9 +81,11 @@ class Signal:
                 flaw += "; its stamps lag, so check the clocks, use_sim_time or use_stamp"
         return f"signal {self.name} ({self.source}) {flaw}"
 
-    def rebase(self, now: float) -> None:
-        """The clock jumped back: give the sample one more lifetime, in the new time."""
-        self.time = min(self.time, now)
+    def excuse(self, now: float) -> None:
+        """The clock jumped or the world was reset: give the next sample time to come."""
+        if self.time > -math.inf:
+            self.time = now
+        self._sampled = -math.inf
         self._history.clear()
 
     def _sample_time(self, message: Any, now: float) -> float:
@@ -94,7 +97,7 @@ class Signal:
 
     def _speed(self, position: float, time: float) -> float | None:
         history = self._history
-        if history and self._wraps:
+        if history and self.wraps:
             position = history[-1][1] + wrap(position - history[-1][1])
         if history and time - history[-1][0] > self.max_age:
             history.clear()
@@ -126,7 +129,7 @@ class Signals:
     def read(self, now: float) -> Vector:
         """Return every value, or raise a `Fault` that names one that cannot be trusted."""
         if problems := [problem for signal in self.all if (problem := signal.problem(now))]:
-            raise Fault(problems[0])
+            raise LostSignal(problems[0])
         return self.latest
 
     @property

@@ -57,6 +57,15 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
     return options
 
 
+def checked_namespace(text: str) -> str:
+    namespace = "/" + text.strip("/")
+    if not _NAMESPACE.fullmatch(namespace):
+        raise NslError(
+            f"the namespace {shown(text)} must be names of letters, digits and _, joined by /"
+        )
+    return namespace
+
+
 def resolve(
     tasks: Sequence[str],
     options: Mapping[str, object],
@@ -67,11 +76,7 @@ def resolve(
 
     Without `owns_folder`, as for a node other than the controller, no folder is looked at.
     """
-    namespace = "/" + namespace.strip("/")
-    if not _NAMESPACE.fullmatch(namespace):
-        raise NslError(
-            f"the namespace {shown(namespace)} must be names of letters, digits and _, joined by /"
-        )
+    namespace = checked_namespace(namespace)
     given = schema.check(options)
     names = [*tasks, *given.pop("include", ())]
     if gyms := [name for name in names if name.startswith(GYM)]:
@@ -98,6 +103,10 @@ def resolve(
         elif values.get("frozen"):
             raise NslError("--frozen needs --from, the folder of a run that has learned")
     settings = schema.build({**_defaults(values), **values})
+    if owns_folder and not settings.episodic and not settings.frozen:
+        raise NslError("episodic: false is for deploying a policy, so it needs --frozen")
+    if settings.mock.arm and not settings.mock.enabled:
+        raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
     return Request(settings, namespace, files, given, file_values, resumed, source)
 
 

@@ -23,6 +23,8 @@ from nsl_ros.settings import schema
 from nsl_ros.task import Outcome, Task, Vector
 
 RECENT_EPISODES = 20
+# These say how a run was started, not what it is.
+_UNRECORDED = ("out", "resume", "mock.arm")
 
 
 class Run:
@@ -40,7 +42,7 @@ class Run:
         self.folder: Path | None = None
         self.learner = make_learner(task, settings)
         self._request = request
-        self._values = schema.flatten(dataclasses.replace(settings, out="", resume=False))
+        self._values = {k: v for k, v in schema.flatten(settings).items() if k not in _UNRECORDED}
         self._row_format = RowFormat(task)
         self._recorder: Recorder | None = None
         self._boundary: Snapshot | None = None

@@ -1,0 +1,90 @@
+"""The `enable` service and the `estop` topic."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from std_msgs.msg import Bool
+from std_srvs.srv import SetBool
+
+from nsl_ros.nodes.event_loop import DEFERRED
+from nsl_ros.nodes.host import Host
+from nsl_ros.nodes.messages import EVERY_QOS
+from nsl_ros.robot.fault import Stop
+from nsl_ros.robot.mode import Mode
+from nsl_ros.robot.supervisor import Supervisor
+
+# A request to arm waits this long for what may clear by itself, such as a peer that is starting.
+PATIENCE_SECONDS = 3.0
+# Another sender, or a latched emergency stop, takes about this long to be discovered and heard.
+_LISTEN_SECONDS = 1.5
+
+
+class Arming:
+    def __init__(self, host: Host, supervisor: Supervisor, unheard: Callable[[], str]) -> None:
+        self._host = host
+        self._supervisor = supervisor
+        self._unheard = unheard
+        self._born = time.monotonic()
+        self._requests: list[tuple[Any, float]] = []
+        self._tried = False
+        self._pressed_at = 0
+        self._service = host.node.create_service(SetBool, "enable", self._hear_request)
+        for qos in EVERY_QOS:
+            host.node.create_subscription(Bool, "estop", self._hear_estop, qos)
+
+    def obstacle(self) -> str:
+        if self._host.interrupted():
+            return "the bridge is shutting down"
+        obstacle = self._supervisor.obstacle(self._host.settings.discount) or self._unheard()
+        young = time.monotonic() - self._born < _LISTEN_SECONDS
+        return obstacle or ("still listening for other senders" if young else "")
+
+    def tend(self) -> None:
+        """Take any new request, and answer those whose fate is known."""
+        self._host.loop.serve(self._service)
+        if not self._requests:
+            return
+        supervisor = self._supervisor
+        if supervisor.mode is Mode.ARMED:
+            self._answer_all(True, "armed")
+        elif supervisor.mode is Mode.ARMING:
+            self._tried = True
+        elif self._tried:
+            self._answer_all(False, str(supervisor.stopped_by))
+        elif refusal := supervisor.refusal():
+            self._answer_all(False, refusal)
+        elif not (obstacle := self.obstacle()):
+            supervisor.arm()
+            self._tried = True
+        elif time.monotonic() > self._requests[0][1] or self._host.interrupted():
+            self._answer_all(False, obstacle)
+
+    def _hear_request(self, request: Any, response: Any) -> Any:
+        reset = self._supervisor.episodes.reset
+        if not request.data:
+            self._answer_all(False, "a stop was asked for meanwhile")
+            self._supervisor.stop(Stop("a stop was asked for through `enable`"))
+            return SetBool.Response(success=True, message="stopped")
+        if reset and reset.awaits_person:
+            reset.awaits_person = False
+            return SetBool.Response(success=True, message="going on with the next episode")
+        self._requests.append((self._host.loop.request_header, time.monotonic() + PATIENCE_SECONDS))
+        return DEFERRED
+
+    def _answer_all(self, success: bool, message: str) -> None:
+        for header, _ in self._requests:
+            self._service.send_response(SetBool.Response(success=success, message=message), header)
+        if self._requests and not success:
+            self._host.log.warning(f"not armed: {message}")
+        self._requests.clear()
+        self._tried = False
+
+    def _hear_estop(self, message: Any) -> None:
+        # Three subscriptions deliver each message, in any order: an older release must not win.
+        sent = self._host.loop.message_info["source_timestamp"]
+        if message.data and sent != self._pressed_at:
+            self._pressed_at = sent
+            self._supervisor.hear_estop(True)
+        elif not message.data and sent > self._pressed_at:
+            self._supervisor.hear_estop(False)

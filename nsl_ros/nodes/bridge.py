@@ -1,0 +1,194 @@
+"""The `bridge` node: a plant to the controller, and a client to the robot."""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from nsl_ros.loop.heartbeat import Beat
+from nsl_ros.loop.randomness import PLANT, episode_random
+from nsl_ros.nodes import plant_port
+from nsl_ros.nodes.arming import Arming
+from nsl_ros.nodes.host import Host, run_node
+from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
+from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface, subscribe_to_signals
+from nsl_ros.robot import black_box
+from nsl_ros.robot.episodes import TICK_SECONDS, Episodes
+from nsl_ros.robot.fault import Fault, Stop
+from nsl_ros.robot.gate import Gate
+from nsl_ros.robot.meaning import Meaning
+from nsl_ros.robot.mock import rig_name
+from nsl_ros.robot.mode import MOVING, Mode
+from nsl_ros.robot.other_senders import OtherSenders
+from nsl_ros.robot.signals import Signals
+from nsl_ros.robot.supervisor import Supervisor
+from nsl_ros.runs.checkpoint import CHECKPOINT
+from nsl_ros.task import Vector
+
+# Before it exits it repeats the safe command for this long; the watchdog goes on from there.
+_FAREWELL_SECONDS = 0.15
+
+
+class BridgeNode:
+    episodes_type: type[Episodes] = Episodes
+    peers: tuple[str, ...] = ("watchdog", "controller")
+
+    def __init__(self, host: Host) -> None:
+        settings = host.settings
+        self.host = host
+        self.arms_itself = settings.mock.enabled and settings.mock.arm
+        meaning = Meaning(settings, f"{rig_name(settings)}_robot".lstrip("_"))
+        signals = Signals(settings, meaning.task.period)
+        self._senders = OtherSenders()
+        self._presence = presence = Presence(host.node, host.loop, "bridge", ROBOT_SECONDS)
+        self._sensors = subscribe_to_signals(host, signals)
+        command = CommandTopic(host)
+        self._publish = command.publisher()
+        command.subscribe(lambda values: self._senders.heard(values, time.monotonic()))
+        self.episodes = self.episodes_type(
+            meaning,
+            signals,
+            Gate(settings, signals, self._send),
+            lambda report: self._port.send(*report),
+            lambda episode: episode_random(settings.seed, episode, PLANT),
+            self._reset_service(),
+        )
+        self.supervisor = supervisor = Supervisor(
+            self.episodes, self._senders, presence.instance, time.monotonic, host.now, self.peers
+        )
+        supervisor.on_stop = self._stopped
+        presence.status = lambda: supervisor.status
+        presence.on_beat = self._hear_beat
+        self.arming = Arming(host, supervisor, command.unheard)
+        self._port = plant_port.PlantPort(host, presence, meaning.task, supervisor.hear_action)
+        self._port.health = self._health
+        self._box = black_box.BlackBox(list(settings.signals), list(settings.actions))
+        self._run_folder = ""
+        self._said = ""
+        self._tick_seconds = min(TICK_SECONDS, meaning.task.period)
+
+    def run(self) -> None:
+        host, supervisor = self.host, self.supervisor
+        self._port.open()
+        host.loop.every(self._tick_seconds, self._tick)
+        host.loop.every(0.25, self.advise)
+        try:
+            while not host.interrupted():
+                self._run_once()
+            supervisor.stop(Stop("interrupted, by Ctrl-C or the end of the run"))
+            while supervisor.mode in MOVING:
+                self._run_once()
+            farewell = time.monotonic() + _FAREWELL_SECONDS
+            while supervisor.mode is Mode.STOPPED and time.monotonic() < farewell:
+                self._run_once()
+        finally:
+            supervisor.stop(Fault("the bridge failed", may_brake=False))
+            self._presence.beat()
+
+    def advise(self) -> None:
+        """Tell whoever is at the terminal what the bridge waits for, whenever that changes."""
+        reset, advice = self.episodes.reset, ""
+        if reset and reset.awaits_person:
+            advice = "put the robot at its start, then `nsl arm` for the next episode"
+        elif self.supervisor.mode is Mode.ARMED:
+            advice = "armed"
+        elif self.supervisor.mode is Mode.DISARMED:
+            obstacle = self.arming.obstacle()
+            if obstacle and self._presence.age > 3:
+                advice = f"disarmed, and not ready: {obstacle}"
+            elif not obstacle and self.arms_itself:
+                self.supervisor.arm()
+            elif not obstacle:
+                advice = f"disarmed and ready: `nsl arm`, or call {self.host.topic('enable')}"
+        gist = "".join(filter(str.isalpha, advice))  # changing figures are no news
+        if advice and gist != self._said:
+            self.host.log.info(advice)
+        self._said = gist
+
+    def _run_once(self) -> None:
+        """Wake for the next step exactly; under simulated time, each /clock message wakes it."""
+        host = self.host
+        early = self.episodes.due - host.now()
+        if early <= 0 and self.supervisor.mode is Mode.ARMED:
+            for sensor in self._sensors:
+                host.loop.drain(sensor)
+            self._tick()
+            early = self.episodes.due - host.now()
+        host.loop.run_once(math.inf if host.settings.use_sim_time else early)
+
+    def _tick(self) -> None:
+        self._note()
+        self.supervisor.tick()
+        self.arming.tend()
+
+    def _note(self) -> None:
+        mode, episodes = self.supervisor.mode, self.episodes
+        phase = (episodes.phase if mode is Mode.ARMED else mode).value
+        self._box.note(time.monotonic(), phase, episodes.signals.latest + episodes.gate.in_force)
+
+    def _send(self, command: Vector) -> None:
+        self._publish(command)
+        self._senders.sent(command, time.monotonic())
+
+    def _hear_beat(self, beat: Beat) -> None:
+        self.supervisor.hear_beat(beat)
+        if beat.node == "controller" and beat.partner == self._presence.instance:
+            self._run_folder = beat.note
+
+    def _reset_service(self) -> Callable[[], Callable[[], bool]] | None:
+        reset = self.host.settings.reset
+        if not reset.service:
+            return None
+        kind = interface(reset.service_type, "srv")
+        client = self.host.node.create_client(kind, checked_topic(reset.service))
+
+        def call() -> Callable[[], bool]:
+            poll = self.host.loop.call(client, kind.Request())
+
+            def answered() -> bool:
+                response = poll()
+                if not getattr(response, "success", True):
+                    raise Fault(f"the reset service {reset.service} failed")
+                return response is not None
+
+            return answered
+
+        return call
+
+    def _stopped(self, fault: Fault) -> None:
+        self._presence.beat()
+        self._port.diagnose()
+        if isinstance(fault, Stop):
+            self.host.log.info(f"stopped: {fault}")
+            return
+        self.host.log.error(f"stopped: {fault}")
+        self._note()
+        threading.Thread(target=self._save, args=(self._box.table(str(fault)),)).start()
+
+    def _save(self, table: list[list[object]]) -> None:
+        """Into the run's folder, if that is on this host."""
+        try:
+            here = self._run_folder and Path(self._run_folder, CHECKPOINT).is_file()
+            path = black_box.save(table, Path(self._run_folder if here else "runs", "faults"))
+            self.host.log.info(f"the last {black_box.SECONDS:g} s are in {path}; `nsl arm` goes on")
+        except OSError as error:
+            self.host.log.error(f"cannot save the seconds before the fault: {error}")
+
+    def _health(self) -> tuple[bytes, str]:
+        mode, fault = self.supervisor.mode, self.supervisor.stopped_by
+        if fault:
+            level = plant_port.WARN if isinstance(fault, Stop) else plant_port.ERROR
+            return level, f"stopped: {fault}"
+        if mode is Mode.DISARMED:
+            return plant_port.WARN, f"disarmed: {self.arming.obstacle() or 'ready'}"
+        return plant_port.OK, f"armed: {self.episodes.phase.value}"
+
+
+def main() -> int:
+    return run_node("bridge", lambda host: BridgeNode(host).run())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,64 @@
+"""The `mock` node: a simulated rig that stands in for a ros2_control robot."""
+
+import sys
+import time
+
+import numpy as np
+
+from nsl_ros.errors import NslError
+from nsl_ros.nodes.host import Host, run_node
+from nsl_ros.nodes.messages import RELIABLE
+from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface
+from nsl_ros.robot.mock import make_rig, rig_input
+from nsl_ros.task import Vector
+
+_RATE = 200  # Hz
+
+
+def _simulate(host: Host) -> None:
+    settings, node = host.settings, host.node
+    if not settings.mock.enabled:
+        raise NslError("the mock runs only with mock.enabled, which keeps it off a robot's topics")
+    rig = make_rig(settings, np.random.default_rng(settings.seed))
+    born = time.monotonic()
+    kind = interface(rig.message_type)
+    topics = {own.topic for own in settings.signals.values()}
+    publishers = [node.create_publisher(kind, checked_topic(name), RELIABLE) for name in topics]
+    message = kind()
+    clock = node.get_clock()
+
+    def command(values: Vector) -> None:
+        rig.advance_to(time.monotonic() - born)
+        rig.command(rig_input(settings, values))
+
+    def report() -> None:
+        rig.advance_to(time.monotonic() - born)
+        rig.report(message)
+        message.header.stamp = clock.now().to_msg()
+        for publisher in publishers:
+            publisher.publish(message)
+
+    def reset(_: object, response: object) -> object:
+        rig.state = [0.0] * len(rig.state)
+        if hasattr(response, "success"):
+            response.success = True
+        return response
+
+    CommandTopic(host).subscribe(command)
+    if settings.reset.service:
+        node.create_service(
+            interface(settings.reset.service_type, "srv"), settings.reset.service, reset
+        )
+    host.loop.every(1 / _RATE, report)
+    while not host.interrupted():
+        host.loop.run_once()
+    if rig.end_stop_touches:
+        host.log.warning("the rig touched an end stop")
+
+
+def main() -> int:
+    return run_node("mock", _simulate)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

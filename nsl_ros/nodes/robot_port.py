@@ -1,0 +1,103 @@
+"""The robot's own topics: its sensors, and its controller's command."""
+
+import functools
+import importlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_topic_name import validate_topic_name
+from std_msgs.msg import Float64MultiArray
+
+from nsl_ros.errors import NslError, shown
+from nsl_ros.nodes.host import Host
+from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_publisher, array_subscription
+from nsl_ros.robot.signals import Signals
+from nsl_ros.task import Vector
+
+
+def interface(name: str, kind: str = "msg") -> Any:
+    """Return the message or service class with a name such as nav_msgs/msg/Odometry."""
+    match = re.fullmatch(rf"([a-z]\w*)/(?:{kind}/)?([A-Z]\w*)", name)
+    if not match:
+        raise NslError(f"{shown(name)} is not a type; write it as package/{kind}/Name")
+    try:
+        return getattr(importlib.import_module(f"{match[1]}.{kind}"), match[2])
+    except (ImportError, AttributeError):
+        raise NslError(f"the type {name} is not installed; is its workspace sourced?") from None
+
+
+def checked_topic(name: str) -> str:
+    try:
+        validate_topic_name(name)
+    except InvalidTopicNameException:
+        raise NslError(f"{shown(name)} is not a valid topic or service name") from None
+    return name
+
+
+def subscribe_to_signals(
+    host: Host, signals: Signals, also: Callable[[str, Any], object] | None = None
+) -> list[Any]:
+    """Volatile, so that an old latched sample is never delivered."""
+
+    def hear(topic: str, message: Any) -> None:
+        signals.hear(topic, message, host.now())
+        if also:
+            also(topic, message)
+
+    return [
+        host.node.create_subscription(
+            interface(group[0].message_type),
+            checked_topic(topic),
+            functools.partial(hear, topic),
+            BEST_EFFORT,
+        )
+        for topic, group in signals.by_topic.items()
+    ]
+
+
+class CommandTopic:
+    """Converts between a vector of actions and the message that the robot takes."""
+
+    def __init__(self, host: Host) -> None:
+        self._node = host.node
+        self._settings = command = host.settings.command
+        self.name = checked_topic(command.topic)
+        self.type = {"twist": Twist, "twist_stamped": TwistStamped}.get(
+            command.kind, Float64MultiArray
+        )
+        self._fields = [own.field.split(".") for own in host.settings.actions.values()]
+
+    def publisher(self) -> Callable[[Vector], None]:
+        if self.type is Float64MultiArray:
+            return array_publisher(self._node, self.name)
+        publish = self._node.create_publisher(self.type, self.name, RELIABLE).publish
+
+        def send(command: Vector) -> None:
+            message = self.type()
+            if self.type is TwistStamped:
+                # The stamp stays zero, which means "on arrival": no skew can void a stop.
+                message.header.frame_id = self._settings.frame
+            for (part, axis), value in zip(self._fields, command, strict=True):
+                setattr(getattr(getattr(message, "twist", message), part), axis, float(value))
+            publish(message)
+
+        return send
+
+    def subscribe(self, hear: Callable[[Vector], object]) -> Any:
+        if self.type is Float64MultiArray:
+            return array_subscription(self._node, self.name, hear)
+
+        def convert(message: Any) -> None:
+            twist = getattr(message, "twist", message)
+            hear(tuple(getattr(getattr(twist, part), axis) for part, axis in self._fields))
+
+        return self._node.create_subscription(self.type, self.name, convert, BEST_EFFORT)
+
+    def unheard(self) -> str:
+        """Say so if nothing but our own subscription listens."""
+        if self._node.count_subscribers(self.name) > 1:
+            return ""
+        return f"nothing subscribes to {self._node.resolve_topic_name(self.name)}"

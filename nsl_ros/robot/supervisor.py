@@ -1,0 +1,219 @@
+"""When the robot may move: arming, every cause of a stop, and the stop itself."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from nsl_ros.loop.heartbeat import Beat
+from nsl_ros.robot import manoeuvres
+from nsl_ros.robot.episodes import Episodes
+from nsl_ros.robot.fault import Fault, LostSignal, Stop
+from nsl_ros.robot.meaning import holds
+from nsl_ros.robot.mode import MOVING, Mode
+from nsl_ros.robot.other_senders import OtherSenders
+from nsl_ros.task import Vector
+
+_SAFE_REPEAT_SECONDS = 0.02
+_CONFIRM_SECONDS = 1.0
+_JUMP_SECONDS = 1e-3
+
+
+class Supervisor:
+    """Runs the episodes while nothing is wrong. Call `tick` at least every 10 ms.
+
+    `steady` is a clock that never pauses or jumps; `now` is the robot's, which may do both.
+    """
+
+    def __init__(
+        self,
+        episodes: Episodes,
+        senders: OtherSenders,
+        instance: str,
+        steady: Callable[[], float],
+        now: Callable[[], float],
+        peers: tuple[str, ...] = ("watchdog", "controller"),
+    ) -> None:
+        self.episodes = episodes
+        self.mode = Mode.DISARMED
+        self.stopped_by: Fault | None = None
+        self.on_stop: Callable[[Fault], object] = lambda fault: None
+        self._senders = senders
+        self._instance = instance
+        self._steady = steady
+        self._now = now
+        self._meaning = episodes.meaning
+        self._settings = episodes.meaning.settings
+        self._timeout = self._meaning.task.period + self._settings.safety.timeout
+        self._peers: dict[str, tuple[float, Beat | None]] = dict.fromkeys(peers, (-math.inf, None))
+        self._estop = False
+        self._armings = 0
+        self._needs_rest = True
+        self._ticked = self._entered = steady()
+        self._sent_safe = self._clock_moved = -math.inf
+        self._clock_reads = now()
+
+    @property
+    def status(self) -> dict[str, Any]:
+        """What the heartbeat tells the watchdog."""
+        return {
+            "phase": self.mode.value,
+            "partner": f"{self._instance}/{self._armings}",
+            "note": str(self.stopped_by or ""),
+            "safe": () if self.mode is Mode.DISARMED else self.episodes.gate.safe,
+        }
+
+    def hear_beat(self, beat: Beat) -> None:
+        if beat.node not in self._peers:
+            return
+        heard, before = self._peers[beat.node]
+        if before and before.instance != beat.instance and self._steady() - heard < self._timeout:
+            return  # a rival must not vouch for the peer that we have
+        self._peers[beat.node] = (self._steady(), beat)
+
+    def hear_estop(self, pressed: bool) -> None:
+        self._estop = pressed
+        if pressed:
+            self.stop(Fault("the emergency stop (estop) is pressed"))
+
+    def hear_action(self, message: Vector) -> bool:
+        self._check_freeze()
+        return self.mode is Mode.ARMED and self.episodes.hear_action(message, self._now())
+
+    def refusal(self) -> str:
+        """Return why arming is refused outright, or ""."""
+        if self._estop:
+            return "the emergency stop (estop) is pressed; publish false to release it"
+        if self._senders.any_live(self._steady()):
+            return f"another sender is live on {self._settings.command.topic}; stop it first"
+        return ""
+
+    def obstacle(self, discount: float | None = None) -> str:
+        """Return what stands in the way of arming just now, or ""."""
+        if self.mode is Mode.BRAKING:
+            return "the robot is still braking"
+        try:
+            self._check_surroundings()
+            scope = self.episodes.look(self._now())
+            if limit := self._meaning.broken_limit(scope):
+                return f"the hard limit {limit.setting} is broken: {limit.text}"
+            if self._needs_rest and self._meaning.rest and not holds(self._meaning.rest, scope):
+                return self._meaning.unrest(scope)
+            return self.episodes.gate.misplaced() or self._meaning.crash_incentive(scope, discount)
+        except Fault as fault:
+            return str(fault)
+
+    def arm(self) -> None:
+        """Arm, given no `obstacle`. The first command waits for the watchdog's word."""
+        self._armings += 1
+        self._needs_rest = False
+        self.stopped_by = None
+        self.episodes.gate.open()
+        self._ticked = self._steady()
+        self._enter(Mode.ARMING)
+
+    def stop(self, fault: Fault) -> None:
+        """Stop the robot: by braking first, if the file says how and that can be trusted."""
+        if self.mode not in MOVING:
+            return
+        first = self.mode is not Mode.BRAKING
+        if fault.may_brake and self.mode is Mode.ARMED and self._meaning.guard_command:
+            self._enter(Mode.BRAKING)
+        elif first or not fault.may_brake:
+            self._go_safe()
+        if first:
+            self.stopped_by = fault
+            self.episodes.halt(self._now())
+            self.on_stop(fault)
+
+    def tick(self) -> None:
+        self._check_freeze()
+        self._ticked = self._steady()
+        now = self._follow_clock()
+        try:
+            if self.mode in (Mode.ARMING, Mode.ARMED):
+                self._check_surroundings()
+                self._run(now)
+            else:
+                self.episodes.repeat_last_pair(now)
+                self.episodes.signals.read(now)
+        except Fault as fault:
+            self.stop(fault)
+            # An encoder's zero moves when the power is cycled, and silence is the sign of that.
+            self._needs_rest |= isinstance(fault, LostSignal)
+        if self.mode is Mode.BRAKING:
+            self._brake(now)
+        if self.mode is Mode.STOPPED and self._ticked - self._sent_safe >= _SAFE_REPEAT_SECONDS:
+            self._go_safe()
+
+    def _run(self, now: float) -> None:
+        if self.mode is Mode.ARMED:
+            self.episodes.tick(now)
+            return
+        self.episodes.signals.read(now)
+        _, watchdog = self._peers["watchdog"]
+        if watchdog and watchdog.partner == self.status["partner"]:
+            self._enter(Mode.ARMED)
+            self.episodes.start(now)
+        elif self._steady() - self._entered > _CONFIRM_SECONDS:
+            raise Fault("the watchdog did not confirm the arming; does it have the same file?")
+
+    def _brake(self, now: float) -> None:
+        try:
+            self._check_clock()
+            scope = self.episodes.look(now)
+            done = manoeuvres.brake(self._meaning, self.episodes.gate, scope, now)
+        except Fault:  # braking blind would be worse than not braking
+            done = True
+        if done or self._steady() - self._entered > self._settings.guard.timeout:
+            self._go_safe()
+
+    def _go_safe(self) -> None:
+        self.mode = Mode.STOPPED
+        self._sent_safe = self._steady()
+        self.episodes.gate.stop()
+
+    def _enter(self, mode: Mode) -> None:
+        self.mode = mode
+        self._entered = self._steady()
+
+    def _check_freeze(self) -> None:
+        """Whatever was decided or queued before a freeze is out of date."""
+        gap = self._steady() - self._ticked
+        if gap > self._timeout:
+            self.stop(Fault(f"the bridge itself was frozen for {gap:.2f} s", may_brake=False))
+
+    def _follow_clock(self) -> float:
+        now, before = self._now(), self._clock_reads
+        if now != before:
+            self._clock_reads, self._clock_moved = now, self._steady()
+        if now < before - _JUMP_SECONDS:
+            for signal in self.episodes.signals.all:
+                signal.excuse(now)
+            if self.mode is Mode.ARMED:
+                self.episodes.start_over(now)
+        return now
+
+    def _check_clock(self) -> None:
+        reset = self.episodes.reset
+        stood = self._steady() - self._clock_moved
+        if stood > self._settings.safety.clock_timeout and not (reset and reset.awaits_service):
+            how = "has not started" if math.isinf(stood) else "has stalled"
+            raise Fault(f"the clock {how}: use_sim_time needs /clock to run", may_brake=False)
+
+    def _check_surroundings(self) -> None:
+        self._check_clock()
+        for node, (heard, beat) in self._peers.items():
+            if beat is None:
+                raise Fault(f"no {node} has been heard")
+            if beat.phase == "ending":
+                raise Stop("the run has ended")
+            if beat.phase == "leaving":
+                raise Stop("the watchdog is leaving")
+            if (silence := self._steady() - heard) > self._timeout:
+                raise Fault(f"the {node} has been silent for {silence:.2f} s")
+            if beat.phase == "tripped":
+                raise Fault("the watchdog lost the bridge and is stopping the robot", False)
+            if node == "controller" and beat.partner != self._instance:
+                raise Fault("the controller is not ready")
+        if refusal := self.refusal():
+            raise Fault(refusal, may_brake=False)
