@@ -1,0 +1,117 @@
+"""The live view: the plant, the surface, the curve and the counts, laid out for one camera."""
+
+import collections
+
+import numpy as np
+
+from nsl_ros.runs.records import Episode
+from nsl_ros.task import Array
+from nsl_ros.views import palette
+from nsl_ros.views.beliefs import Beliefs
+from nsl_ros.views.curve import Curve, draw_curve
+from nsl_ros.views.plane import Plane, tame
+from nsl_ros.views.scenes import scene_for
+from nsl_ros.views.scenes.scene import CAMERAS
+from nsl_ros.views.shapes import Drawing, X, Z, label, placed, printable, turn
+from nsl_ros.views.summary import Introduction, Summary
+from nsl_ros.views.track import Motion
+
+# Places on the board, which faces the camera. The RViz configs frame 3 to each side and 2 above.
+_PLANT_AT = np.array([-1.5, 0, 0.42])
+_SURFACE_AT = np.array([1.42, 0, 0.16])
+_CURVE_AT = np.array([0.1, 0, -1.34])
+_SURFACE_TURN = turn(X, 0.68) @ turn(Z, -0.62)
+_HEARD_EPISODES = 2000
+_WAITING_SECONDS = 2.0
+
+# Drawings by the namespace under which RViz lists them.
+Layer = dict[str, Drawing]
+
+
+class Board:
+    def __init__(self, run: Introduction) -> None:
+        self.run = run
+        self.beliefs: Beliefs | None = None
+        self.summary: Summary | None = None
+        self._extremes = np.full((2, len(run.task.state)), np.nan)
+        self.scene = scene_for(run.task, self._extremes)
+        self._motion = Motion(self.scene.poses, run.task.period)
+        self._facing = turn(X, -CAMERAS[self.scene.camera])
+        # For a curve where the folder is out of reach. At speed, most episodes go by unheard.
+        self._episodes: collections.deque[Episode] = collections.deque(maxlen=_HEARD_EPISODES)
+        self._stepped_at = 0.0
+
+    def hear(self, summary: Summary, now: float) -> None:
+        before, self.summary = self.summary, summary
+        if not before or summary.total_steps != before.total_steps:
+            self._stepped_at = now
+        if not before or summary.finished != before.finished:
+            self._episodes.append(summary.finished)
+        pose = tame(np.array(summary.pose))
+        self._motion.hear(summary.episode, summary.total_steps, pose, now)
+        state, (least, most) = pose[self.scene.poses.state], self._extremes
+        self._extremes = np.array([np.fmin(least, state), np.fmax(most, state)])
+
+    def moving(self, now: float) -> Layer:
+        """Draw the next frame."""
+        summary = self.summary
+        if summary is None:
+            return {"counts": self._headline("waiting for the first step")}
+        track = self._motion.advance(now)
+        counts = (
+            f"episode {summary.episode:,}   step {summary.step:,}   "
+            f"return {summary.episode_return:,.1f}   {summary.total_steps:,} steps in all"
+        )
+        if now - self._stepped_at > _WAITING_SECONDS + self.run.task.period:
+            counts += "   (waiting)"
+        layer = {"counts": self._headline(counts), "plant": self._staged(self.scene.moving(track))}
+        if beliefs := self.beliefs:
+            states = track[:, self.scene.poses.state]
+            layer["state"] = self._on_surface(beliefs.surface.draw_state(states))
+        return layer
+
+    def still(self) -> Layer:
+        """Draw what changes about once a second."""
+        task, beliefs = self.run.task, self.beliefs
+        self.scene.plane = Plane.through(task, self.scene.axes, self._extremes)
+        heard = Curve.of(self._episodes)
+        curve = beliefs.curve if beliefs else heard
+        if beliefs and len(curve.numbers) and not self._motion.jumping:
+            newer = heard.numbers > curve.numbers[-1]
+            curve = Curve(*(np.append(a, b[newer]) for a, b in zip(curve, heard, strict=True)))
+        title = f"{printable(task.name or 'plant', 30)} ({printable(self.run.learner, 20)})"
+        titles = {"plant": label(title, (_PLANT_AT[0], 0, 1.58), 0.115, palette.INK)}
+        if not beliefs:
+            titles["note"] = label("the value surface needs the run folder", _SURFACE_AT + 0.3 * Z)
+        return {
+            "scenery": self._staged(self.scene.scenery()),
+            "curve": self._on_board(draw_curve(curve), _CURVE_AT),
+            "titles": self._on_board(titles),
+        }
+
+    def landscape(self, beliefs: Beliefs) -> Layer:
+        """Draw the surface. This changes nothing, so another thread may do it."""
+        drawing = beliefs.surface.draw()
+        if self._motion.jumping:
+            drawing |= beliefs.surface.draw_episode(beliefs.last_episode)
+        action, middle = printable(self.run.task.action[0].name, 14), _SURFACE_AT[0] + 0.1
+        title = f"max Q {self.scene.plane.caption}".strip()
+        key = {
+            "title": label(title, (middle, 0, 1.58), 0.115, palette.INK),
+            "less": label(f"< low {action}", (middle - 0.5, 0, 1.43), 0.095, palette.NEGATIVE),
+            "more": label(f"high {action} >", (middle + 0.5, 0, 1.43), 0.095, palette.POSITIVE),
+        }
+        return {"surface": self._on_surface(drawing) | self._on_board(key)}
+
+    def _headline(self, words: str) -> Drawing:
+        return self._on_board({"counts": label(printable(words, 100), 1.84 * Z, 0.14, palette.INK)})
+
+    def _staged(self, drawing: Drawing) -> Drawing:
+        """The plant stays upright, whatever the camera."""
+        return placed(drawing, self._facing @ _PLANT_AT)
+
+    def _on_surface(self, drawing: Drawing) -> Drawing:
+        return placed(drawing, self._facing @ _SURFACE_AT, self._facing @ _SURFACE_TURN)
+
+    def _on_board(self, drawing: Drawing, at: Array = 0 * Z) -> Drawing:
+        return placed(drawing, self._facing @ at, self._facing)

@@ -1,0 +1,71 @@
+"""The learning curve: its numbers, and its drawing beside the plant."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nsl_ros.runs.records import Episode
+from nsl_ros.task import Array, Outcome
+from nsl_ros.views import palette
+from nsl_ros.views.chart import Chart
+from nsl_ros.views.plane import round_range, tame
+from nsl_ros.views.shapes import Drawing, Kind, Y, label, shape
+
+_CHART = Chart(5.2, 0.72)
+_MOST_DOTS = 250
+
+
+class Curve(NamedTuple):
+    """A column for each of `Episode`'s fields. An aborted episode's return means nothing."""
+
+    numbers: Array
+    steps: Array
+    returns: Array
+    outcomes: Array
+    total_steps: Array
+
+    @classmethod
+    def of(cls, episodes: Iterable[Episode]) -> "Curve":
+        whole = [episode for episode in episodes if episode.outcome is not Outcome.ABORTED]
+        return cls(*tame(np.array(whole, float).reshape(-1, len(cls._fields))).T)
+
+
+def spread(count: int, most: int) -> NDArray[np.int_]:
+    """Return evenly spaced indices, with the first and the last among them."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def window(count: int) -> int:
+    """Return how many episodes a running mean takes in."""
+    return max(min(count // 5, 10), count // 50, 1)
+
+
+def running_mean(values: Array) -> Array:
+    sums = np.concatenate([[0.0], np.cumsum(values)])
+    ends = np.arange(1, len(sums))
+    starts = np.maximum(ends - window(len(values)), 0)
+    means: Array = (sums[ends] - sums[starts]) / (ends - starts)
+    return means
+
+
+def draw_curve(curve: Curve) -> Drawing:
+    if not len(curve.numbers):
+        empty = _CHART.frame(("", "episode", ""), ("", "return", ""))
+        return {**empty, "note": label("no episode has finished yet", (0, -0.02, 0.17))}
+    last = max(round_range(np.array([0, curve.numbers[-1]]))[1], 10)
+    low, high = round_range(curve.returns)
+    kept = spread(len(curve.numbers), _MOST_DOTS)
+
+    def points(returns: Array) -> Array:
+        shares = [curve.numbers[kept] / last, (returns[kept] - low) / (high - low)]
+        return _CHART.at(np.column_stack(shares))
+
+    colours = [palette.OUTCOMES.get(Outcome(int(o)), palette.MUTED) for o in curve.outcomes[kept]]
+    means = points(running_mean(curve.returns))
+    return {
+        **_CHART.frame(("0", "episode", f"{last:,.0f}"), (f"{low:.4g}", "return", f"{high:.4g}")),
+        "episodes": shape(Kind.DOTS, points(curve.returns) - 0.01 * Y, np.array(colours), 0.04),
+        "mean": shape(Kind.LINE, means, palette.TRAIL, 0.016),
+    }
