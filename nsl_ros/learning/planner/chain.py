@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from nsl_ros.learning.planner.grid import Grid, Table, product
 from nsl_ros.learning.planner.memory import Indices
 from nsl_ros.learning.planner.model import Model
+from nsl_ros.learning.planner.scatter import Scatter
 from nsl_ros.task import Array
 
 # Points are handled this many at a time, to stay within the processor's cache.
@@ -30,6 +31,7 @@ class Chain:
         """`actions` holds the features of each action."""
         self._model, self._grid, self._size = model, grid, grid.size
         self.steps = 2**doublings
+        self._scatter = Scatter(grid, model.noise * self.steps**0.5)
         self._points = product(grid.axes)
         rows = len(actions) * grid.size
         self._nodes = np.empty((rows, len(grid.shape) + 1), dtype=np.int32)
@@ -52,9 +54,9 @@ class Chain:
             values, best = _best((self._moves @ values + rewards).reshape(-1, self._size))
             moves, rows = self._following(best)
             paid = rewards[rows]
+            values = self._scatter(values)
             for _ in range(_POLICY_SWEEPS):
-                values = moves @ values
-                values += paid
+                values = self._scatter(moves @ values + paid)
         return values, best
 
     def visits(self, best: Indices, starts: Table, steps: float) -> Table:

@@ -17,6 +17,7 @@ from nsl_ros.learning.planner.network import Network
 from nsl_ros.task import Array
 
 _SHARPNESS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+_LOCAL = _SHARPNESS.index(8.0)
 _AMPLITUDES = (4.0, 16.0, 64.0, 256.0)
 # Ends are rare, so where nothing is known the log odds of one are low.
 _PRIOR_LOGIT = -6.0
@@ -26,12 +27,17 @@ _NEWTON_STEPS = 30
 
 
 def fit_classifier(
-    ends: Array, before: Array, others: Array, owner: Indices, random: np.random.Generator
+    ends: Array,
+    before: Array,
+    others: Array,
+    owner: Indices,
+    local: bool,
+    random: np.random.Generator,
 ) -> Network:
     """Return the log odds of an end.
 
     `before` holds the states one step before the `ends`, and `others` any more that ended nothing.
-    Inputs with the same `owner` share a width.
+    Inputs with the same `owner` share a width. A `local` fit has only narrow units.
     """
     few = some(np.arange(len(ends)), _SEARCH_ROWS // 4, random)
     background = others[some(np.arange(len(others)), _SEARCH_ROWS - 2 * len(few), random)]
@@ -45,13 +51,12 @@ def fit_classifier(
         return _logistic(*sample, *prior(choice), _SEARCH_UNITS)[1]
 
     variables = int(owner.max()) + 1
-    choice = (*[2] * variables, 2)
+    widest = _LOCAL if local else 0
+    options = [*[range(widest, len(_SHARPNESS))] * variables, range(len(_AMPLITUDES))]
+    choice = (*[max(widest, 2)] * variables, 2)
     for _ in range(3):
-        for place, size in enumerate([*[len(_SHARPNESS)] * variables, len(_AMPLITUDES)]):
-            now = choice[place]
-            tried = sorted(
-                {now, max(now - 1, 0), min(now + 1, size - 1), 0 if place < variables else now}
-            )
+        for place, allowed in enumerate(options):
+            tried = [i for i in allowed if i == 0 or abs(i - choice[place]) <= 1]
             choice = min(((*choice[:place], i, *choice[place + 1 :]) for i in tried), key=cost)
     return _logistic(ends, np.vstack([before, others]), *prior(choice), _FINAL_UNITS)[0]
 

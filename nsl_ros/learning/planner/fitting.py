@@ -5,6 +5,8 @@ is learned like any other, so rows from the same plant are pooled with this run'
 plant that differs only lend their shape.
 """
 
+import dataclasses
+
 import numpy as np
 
 from nsl_ros.learning.planner.actions import action_features
@@ -14,8 +16,8 @@ from nsl_ros.learning.planner.coordinates import Coordinates
 from nsl_ros.learning.planner.memory import Experience, Indices, Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network
-from nsl_ros.learning.planner.regression import Regression
-from nsl_ros.task import TERMINAL, Array, Task
+from nsl_ros.learning.planner.regression import Regression, spread
+from nsl_ros.task import TERMINAL, Array, Outcome, Task
 
 _SAMPLE = 200
 _FEWEST_ROWS = 8
@@ -35,15 +37,26 @@ def fit_model(
     """`delay` is the last estimate of `Model.delay`, from which the new one is sought."""
     fitter = _Fitter(task, seen, coordinates, random)
     limits, stops, clipped = _find_limits(task, coordinates, fitter.start, fitter.end)
-    changes, noise, delay = fitter.changes(_unless_too_few(~clipped), delay)
-    running = _unless_too_few(~seen.ended)
-    reward = fitter.reward(running)
-    low, high = seen.reward[running].min(), seen.reward[running].max()
-    reward_range = np.array([low, high]) + np.array([-0.1, 0.1]) * (high - low)
-    motion = Network.side_by_side([*changes, reward]).given(_OWN_RUN)
-    expected = np.clip(reward(fitter.inputs(fitter.start, np.zeros(2)))[:, 0], *reward_range)
-    ends = fitter.ends(seen.reward - expected)
-    return Model(coordinates, motion, ends, limits, stops, reward_range, noise, delay)
+    smooth, running = _unless_too_few(~clipped), _unless_too_few(~seen.ended)
+    changes, delay = fitter.changes(smooth, delay)
+    motion = Network.side_by_side([*changes, fitter.reward(running)])
+    # A model with no ends or noise yet, whose errors tell what those are.
+    model = Model(
+        coordinates=coordinates,
+        motion=motion.given(_OWN_RUN),
+        ends=Network.constant(0, 0.0),
+        limits=limits,
+        stops=stops,
+        reward_range=_reward_range(seen.reward[running]),
+        noise=np.zeros(len(coordinates)),
+        delay=delay,
+    )
+    arrivals = model.confine(fitter.start + motion(fitter.inputs(fitter.start, delay))[:, :-1])
+    rewards = model.rewards(motion(fitter.inputs(fitter.start, np.zeros(2)))[:, -1])
+    errors = coordinates.difference(fitter.end, arrivals)
+    noise = _disturbance(errors[smooth], fitter.start[smooth], fitter.end[smooth])
+    ends = fitter.ends(arrivals, seen.reward - rewards)
+    return dataclasses.replace(model, ends=ends, noise=noise)
 
 
 class _Fitter:
@@ -61,21 +74,18 @@ class _Fitter:
         action = (1 - late) * self._action + late * self._previous
         return np.column_stack([self._coordinates.features(points), action, self._seen.inherited])
 
-    def changes(self, rows: Indices, delay: Array) -> tuple[list[Network], Array, Array]:
-        """Return a network and the noise for each variable's change, and the delay."""
+    def changes(self, rows: Indices, delay: Array) -> tuple[list[Network], Array]:
+        """Return a network for each variable's change, and the delay."""
         targets = self._coordinates.difference(self.end, self.start)[rows].T
         inputs = self.inputs(self.start, delay)[rows]
         sample = self._sample(inputs)
         for _ in range(2):
-            fits = [Regression(inputs, target, sample) for target in targets]
+            fits = [Regression(inputs, target, sample, robust=True) for target in targets]
             before, delay = delay, self._best_delay(fits, rows, delay)
             inputs = self.inputs(self.start, delay)[rows]
             if np.abs(delay - before).max() < 0.25:
                 break
-        networks = [fit.fit(inputs, self._random) for fit in fits]
-        recent = slice(-_SAMPLE, None)
-        errors = Network.side_by_side(networks)(inputs[recent]) - targets.T[recent]
-        return networks, 1.48 * np.median(np.abs(errors), axis=0), delay
+        return [fit.fit(inputs, self._random) for fit in fits], delay
 
     def reward(self, rows: Indices) -> Network:
         """Fit the reward to the state before the step or after it, whichever explains it.
@@ -93,21 +103,30 @@ class _Fitter:
             return late.fit(after, self._random)
         return early.fit(before, self._random)
 
-    def ends(self, surplus: Array) -> Network:
-        """`surplus` is each row's reward, less what a step that ends nothing would have paid."""
+    def ends(self, arrivals: Array, surplus: Array) -> Network:
+        """Learn ends from the predicted arrivals, so that their chances allow for the errors.
+
+        `surplus` is each row's reward, less what a step that ends nothing would have paid.
+        """
         seen, owner = self._seen, self._coordinates.owner
         start, end = (
             np.column_stack([self._coordinates.features(points), seen.inherited])
-            for points in (self.start, self.end)
+            for points in (self.start, arrivals)
         )
-        # The two runs share an end's width on the last input only if they disagree about it.
+        # With one run the last input is constant, and needs no width of its own.
         owner = np.r_[owner, owner.max() + 1 if seen.inherited.any() else 0]
+        # A flat cost for each step implies a goal. Until it is found, a failure is not assumed to
+        # reach beyond where it was seen, for that might hide it.
+        hidden_goal = np.median(seen.reward) == seen.reward.max() < 0
+        local = bool(hidden_goal and Outcome.GOAL not in seen.outcome)
         odds, pay = [], []
         for outcome in sorted(TERMINAL):
             rows = np.flatnonzero(seen.outcome == outcome)
             if len(rows):
                 odds.append(
-                    fit_classifier(end[rows], start[rows], end[~seen.ended], owner, self._random)
+                    fit_classifier(
+                        end[rows], start[rows], end[~seen.ended], owner, local, self._random
+                    )
                 )
                 pay.append(self._pay(end[rows], surplus[rows]))
         never = [Network.constant(start.shape[1], value) for value in (-100.0, 0.0)]
@@ -144,6 +163,27 @@ class _Fitter:
 
 def _unless_too_few(wanted: Mask) -> Indices:
     return np.flatnonzero(wanted) if wanted.sum() >= _FEWEST_ROWS else np.arange(len(wanted))
+
+
+def _reward_range(rewards: Array) -> Array:
+    """Let predictions pass the extremes seen by a little, unless those are common."""
+    low, nearly_low, nearly_high, high = np.quantile(rewards, [0, 0.1, 0.9, 1])
+    room = np.minimum([nearly_low - low, high - nearly_high], 0.1 * (high - low))
+    return np.array([low - room[0], high + room[1]])
+
+
+def _disturbance(errors: Array, start: Array, end: Array) -> Array:
+    """Return the standard deviation of the part of the errors that lasts.
+
+    A sensor's noise is undone by the next reading, so it is absent from the sum of two errors in a
+    row: that sum has variance 2 q + 2 s where one error has q + 2 s.
+    """
+    pairs = np.flatnonzero((end[:-1] == start[1:]).all(axis=1))[-5 * _SAMPLE :]
+    if len(pairs) < _FEWEST_ROWS:
+        return np.zeros(errors.shape[1])
+    one, two = (spread(x) ** 2 for x in (errors[pairs], errors[pairs] + errors[pairs + 1]))
+    deviations: Array = np.sqrt(np.clip(two - one, 0, one))
+    return deviations
 
 
 def _find_limits(

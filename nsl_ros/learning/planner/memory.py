@@ -17,7 +17,7 @@ _REWARD_BINS = 4
 
 
 class Experience(NamedTuple):
-    """The columns of some rows. `inherited` is 1 for a row of another run, else 0."""
+    """The columns of some rows. The last two are 1 or 0."""
 
     state: Array
     next_state: Array
@@ -25,7 +25,8 @@ class Experience(NamedTuple):
     previous: Array
     reward: Array
     outcome: Array
-    inherited: Array
+    first: Array  # of its episode
+    inherited: Array  # from another run
 
     @classmethod
     def of(cls, rows: Array, task: Task) -> "Experience":
@@ -40,12 +41,12 @@ class Experience(NamedTuple):
 
 
 def row_width(task: Task) -> int:
-    return 2 * len(task.state) + 2 * len(task.action) + 3
+    return 2 * len(task.state) + 2 * len(task.action) + 4
 
 
-def as_row(step: Transition) -> tuple[float, ...]:
+def as_row(step: Transition, first: bool) -> tuple[float, ...]:
     vectors = (*step.state, *step.next_state, *step.action, *step.previous)
-    return (*vectors, step.reward, step.outcome, 0.0)
+    return (*vectors, step.reward, step.outcome, first, 0.0)
 
 
 def as_inherited(rows: Array) -> Array:
@@ -88,7 +89,7 @@ def crowding(points: Array, kinds: Array, cells: float) -> Indices:
 
 
 def thin(rows: Array, task: Task, most: int, random: np.random.Generator) -> Array:
-    """Keep at most `most` rows, in order: ends and rare places first, then the newest."""
+    """Keep at most `most` rows, in order: starts, ends and rare places first, then the newest."""
     if len(rows) <= most:
         return rows
     seen = Experience.of(rows, task)
@@ -97,6 +98,6 @@ def thin(rows: Array, task: Task, most: int, random: np.random.Generator) -> Arr
     rank = crowding(seen.state, kinds, _CELLS) + random.random(len(rows))
     # Another run's rows give way to this one's, wherever they lie.
     rank = (rank + 1) * (1 + seen.inherited)
-    for outcome in TERMINAL:
-        rank[np.flatnonzero(seen.outcome == outcome)[-most // 20 :]] = 0
+    for special in (seen.first, *(seen.outcome == outcome for outcome in TERMINAL)):
+        rank[np.flatnonzero(special)[-most // 20 :]] = 0
     return rows[np.sort(np.argsort(rank, kind="stable")[:most])]

@@ -11,7 +11,7 @@ from nsl_ros.learning.planner.network import Network
 from nsl_ros.task import Array
 
 # A chance of ending below this is taken as none: over a long plan it would add up.
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.005
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,8 +25,18 @@ class Model:
     limits: Array  # low and high × variables: where the plant clips, else the largest float
     stops: Mask  # low and high × variables × variables: reaching this limit zeroes that variable
     reward_range: Array
-    noise: Array  # the standard deviation of each variable's unexplained change
+    noise: Array  # the standard deviation of each variable's random disturbance in a step
     delay: Array  # in periods, of this run and of the one that it inherited from
+
+    def predict(self, points: Array, options: Network) -> tuple[Array, Array]:
+        """Try each action at each point; return the arrivals, and the rewards as points × actions.
+
+        `options` is `motion.given` the features of those actions.
+        """
+        count, variables = points.shape
+        outputs = options(self.coordinates.features(points)).reshape(count, -1, variables + 1)
+        arrivals = self.confine((points[:, None] + outputs[..., :-1]).reshape(-1, variables))
+        return arrivals, self.rewards(outputs[..., -1])
 
     def confine(self, points: Array) -> Array:
         """Apply the limits to points, in place."""

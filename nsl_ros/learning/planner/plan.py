@@ -12,6 +12,7 @@ from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.actions import action_features
 from nsl_ros.learning.planner.coordinates import MAX_VARIABLES
 from nsl_ros.learning.planner.grid import Grid, Table
+from nsl_ros.learning.planner.memory import Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.task import Array, Task
 
@@ -25,6 +26,7 @@ class Plan:
     values: Table
     curious_values: Table  # with a bonus for the unknown
     curious_share: Array  # of the episodes, which should follow `curious_values`
+    searching: Mask  # for anything that pays
     discount: Array
 
 
@@ -106,6 +108,7 @@ def _layout(plan: Plan, task: Task) -> dict[str, tuple[str, tuple[int, ...]]]:
         "values": ("f", (nodes,)),
         "curious_values": ("f", (nodes,)),
         "curious_share": ("f", ()),
+        "searching": ("b", ()),
         "discount": ("f", ()),
     }
     with_action = features + action_features(task, np.array([task.rest])).shape[1]

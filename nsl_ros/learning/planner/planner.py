@@ -22,7 +22,7 @@ from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 _HORIZON_SECONDS = 4.0
 _HORIZON_STEPS = (100, 1000)
 # A replan is due when experience has grown by this share, within these numbers of steps. The
-# smaller share holds in the background, and after an end that the model did not foresee.
+# smaller share holds in the background, in a search, and after an end that the model did not foresee.
 _GROWTH, _EAGER_GROWTH = 0.2, 0.05
 _FEWEST_STEPS, _MOST_STEPS = 20, 5000
 # Until there is a plan, random actions are held for about this long.
@@ -47,7 +47,8 @@ class Planner(Learner):
         self._policy: Policy | None = None
         self._plan_arrays: Arrays = {}
         self._random = np.random.default_rng(0)
-        self._learning, self._temper = True, 0.0
+        self._learning, self._first = True, True
+        self._temper = 0.0  # the episode explores while this is below the plan's curious share
         self._background: Background | None = None
         # Guards the experience and the plan, which the background's thread replaces together.
         self._lock = threading.Lock()
@@ -58,7 +59,7 @@ class Planner(Learner):
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._learning = random, learning
-        self._temper = random.random()
+        self._temper, self._first = random.random(), True
         if learning:
             self._replan_if_due()
 
@@ -78,7 +79,8 @@ class Planner(Learner):
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
         with self._lock:
-            self._backlog.append(as_row(transition))
+            self._backlog.append(as_row(transition, self._first))
+            self._first = False
             self._steps += 1
             self._urgent |= self._is_news(transition)
         self._replan_if_due()
@@ -128,8 +130,10 @@ class Planner(Learner):
     def absorb(self, transitions: Iterable[tuple[Transition, Vector]]) -> None:
         self.close()
         rows = Backlog(np.vstack([self._memory, self._backlog.rows]))
+        first = True
         for transition, _ in transitions:
-            rows.append(as_row(transition))
+            rows.append(as_row(transition, first))
+            first = transition.outcome != Outcome.RUNNING
         self._start_from(rows.rows)
         # No one is waiting for an answer yet, and a robot should not start at random.
         self._replan_here(final=False)
@@ -162,7 +166,9 @@ class Planner(Learner):
         inline, waiting = self._task.lock_step, len(self._backlog)
         if self._urgent and not inline:
             return self._steps >= _FEWEST_STEPS
-        growth = _GROWTH if inline and not self._urgent else _EAGER_GROWTH
+        plan = self._policy and self._policy.plan
+        searching = plan and plan.searching and plan.curious_share == 1
+        growth = _EAGER_GROWTH if self._urgent or searching or not inline else _GROWTH
         return waiting >= min(max(growth * (self._steps - waiting), _FEWEST_STEPS), _MOST_STEPS)
 
     def _replan_if_due(self) -> None:

@@ -73,12 +73,9 @@ class Policy:
     def _expand(self, points: Array, network: Network) -> tuple[Array, Array, Array]:
         """Try each action at each point: the arrivals, and by point the rewards and discounts."""
         model = self._model
-        count, variables = points.shape
-        outputs = network(model.coordinates.features(points)).reshape(count, -1, variables + 1)
-        arrivals = model.confine((points[:, None] + outputs[..., :-1]).reshape(-1, variables))
-        rewards = model.rewards(outputs[..., -1])
+        arrivals, rewards = model.predict(points, network)
         if not model.can_end:
             return arrivals, rewards, np.full(rewards.shape, self._discount)
         chance, pay = model.ending(arrivals)
         carried = self._discount * (1 - chance)
-        return arrivals, rewards + pay.reshape(count, -1), carried.reshape(count, -1)
+        return arrivals, rewards + pay.reshape(rewards.shape), carried.reshape(rewards.shape)

@@ -16,10 +16,20 @@ _OUTLIER = 4.0
 _NORMAL_MEDIAN = 0.6745
 
 
-class Regression:
-    """Chooses its prior on a sample of the rows, and then fits all of them."""
+def spread(errors: Array) -> Array:
+    """Estimate each column's standard deviation, whatever its outliers."""
+    return np.asarray(np.median(np.abs(errors), axis=0) / _NORMAL_MEDIAN)
 
-    def __init__(self, inputs: Array, targets: Array, sample: Indices) -> None:
+
+class Regression:
+    """Chooses its prior on a sample of the rows, and then fits all of them.
+
+    A robust one discounts outliers; in a reward they may be all that matters.
+    """
+
+    def __init__(
+        self, inputs: Array, targets: Array, sample: Indices, robust: bool = False
+    ) -> None:
         self._mean, self._scale = float(targets.mean()), float(targets.std())
         self.constant = self._scale <= 1e-6 * abs(self._mean)
         self.cost = 0.0
@@ -28,10 +38,12 @@ class Regression:
         self._targets = (targets - self._mean) / self._scale
         self._sample = sample
         self._prior, self.cost = best_prior(inputs[sample], self._targets[sample])
+        # In a variable that seldom changes, every change would pass for an outlier.
+        self._robust = robust and bool(spread(targets - np.median(targets)) > 0)
+        if not self._robust:
+            return
         usual = misfits(self._prior, inputs[sample], self._targets[sample]) < _OUTLIER
-        # When a rare reward is all that varies, the outliers are the signal.
-        self._robust = bool(np.median(np.abs(targets - np.median(targets))) > 0)
-        if self._robust and not usual.all():
+        if not usual.all():
             self._sample = sample[usual]
             self._prior, _ = best_prior(inputs[self._sample], self._targets[self._sample])
 
@@ -67,7 +79,7 @@ class Regression:
         weights: Array = cho_solve(cho_factor(gram), moments)
         for _ in range(2 if self._robust else 0):
             errors = np.abs(design @ weights - targets)
-            limit = _OUTLIER * max(noise, float(np.median(errors)) / _NORMAL_MEDIAN)
+            limit = _OUTLIER * max(noise, float(spread(errors)))
             far = errors > limit
             doubted = design[far].T * (1 - (limit / errors[far]) ** 2)
             system = cho_factor(gram - doubted @ design[far])
