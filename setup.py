@@ -16,7 +16,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["nsl_ros", "nsl_ros.*"]),
-    package_data={"nsl_ros": ["py.typed"]},
+    package_data={"nsl_ros": ["py.typed"], "nsl_ros.views.report": ["*.css", "*.js"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nsl_ros"]),
         ("share/nsl_ros", ["package.xml"]),
@@ -37,7 +37,16 @@ setup(
         "gym": ["gymnasium>=1.0"],
         "dask": ["dask[distributed]"],
         "test": ["pytest", "hypothesis"],
-        "dev": ["pytest-xdist", "ruff", "mypy", "types-PyYAML", "import-linter", "playwright"],
+        # ROS's launch_testing plug-in crashes pytest 9.
+        "dev": [
+            "pytest<9",
+            "pytest-xdist",
+            "ruff",
+            "mypy",
+            "types-PyYAML",
+            "import-linter",
+            "playwright",
+        ],
     },
     entry_points={
         "console_scripts": [

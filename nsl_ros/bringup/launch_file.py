@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from nsl_ros.bringup import plan
+from nsl_ros.bringup.rviz import rviz_config, why_no_rviz
+from nsl_ros.declare import Rule
 from nsl_ros.errors import NslError
 from nsl_ros.options import ARM, MOCK, ONLY, RUN_OPTIONS, SETTINGS, SPEED, Option
 from nsl_ros.runs.display import report_finished
-from nsl_ros.runs.request import DEFAULT_NAMESPACE, parse_assignments, resolve
+from nsl_ros.runs.request import DEFAULT_NAMESPACE, Request, parse_assignments, resolve
+from nsl_ros.settings.schema import Entry
 
 _SIM_TIME = Option("use_sim_time", "", "keep time by /clock")
 _SET = Option("set", "NAME=VALUE", 'any settings, as in set:="discount=0.9 sarsa.centres=5"')
+_RVIZ = Entry("rviz", bool, False, True, Rule("open RViz, where there is a display"))
 _GRACE_SECONDS = "30"
 
 
@@ -46,6 +50,9 @@ def _describe(launch_file: str, tasks: list[str], nodes: Sequence[str], own: lis
             "namespace", default_value=DEFAULT_NAMESPACE, description="of the nodes and topics"
         )
     )
+    declared.append(
+        DeclareLaunchArgument("rviz", default_value="true", description=_RVIZ.rule.description)
+    )
     names = {argument.name for argument in declared}
 
     def start(context: Any) -> list[Any]:
@@ -68,6 +75,7 @@ def _actions(tasks: list[str], available: Sequence[str], given: dict[str, str]) 
     files = [text] if Path(text).is_file() else [name for name in text.split(",") if name]
     namespace = given.pop("namespace", "/")
     nodes = plan.chosen_nodes(available, given.pop("only", ""))
+    wants_rviz = _RVIZ.convert("rviz", given.pop("rviz", "true"))
     assignments = shlex.split(given.pop("set", ""))
     assignments += [f"{SETTINGS.get(name, name)}={value}" for name, value in given.items()]
     options = parse_assignments(assignments)
@@ -76,7 +84,7 @@ def _actions(tasks: list[str], available: Sequence[str], given: dict[str, str]) 
     request = resolve([*tasks, *files], options, namespace, owns_folder="controller" in nodes)
     if report_finished(request):
         return []
-    return [
+    actions = [
         Node(
             executable=node.command[0],
             arguments=[*node.command[1:], "--ros-args", *node.parameters],
@@ -90,6 +98,17 @@ def _actions(tasks: list[str], available: Sequence[str], given: dict[str, str]) 
         )
         for node in plan.plan(request, nodes)
     ]
+    return [*actions, _rviz(request)] if wants_rviz and "viewer" in nodes else actions
+
+
+def _rviz(request: Request) -> Any:
+    """Closing RViz does not end the run."""
+    if reason := why_no_rviz():
+        return LogInfo(msg=f"going on without RViz: {reason}")
+    arguments = ["-d", str(rviz_config(request.settings))]
+    return Node(
+        package="rviz2", executable="rviz2", namespace=request.namespace, arguments=arguments
+    )
 
 
 def _on_exit(node: plan.NodePlan) -> Callable[[Any, Any], Any]:

@@ -18,8 +18,8 @@ from nsl_ros.runs.request import Request
 from nsl_ros.settings import schema
 from nsl_ros.settings.parameter_file import literal
 
-SIMULATION = ("plant", "controller")
-ROBOT = ("bridge", "watchdog", "controller")
+SIMULATION = ("plant", "controller", "viewer")
+ROBOT = ("bridge", "watchdog", "controller", "viewer")
 _AS_BRIDGE = ("bridge", "jog", "check")  # these take its settings
 # These stay until the others have gone, each until the one before it has.
 _LEAVE_LAST = ("watchdog", "mock")

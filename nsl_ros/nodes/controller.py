@@ -14,6 +14,7 @@ from nsl_ros.loop.task_message import decode_task
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import EVERY_QOS, array_publisher, array_subscription
 from nsl_ros.nodes.presence import ROBOT_SECONDS, SIMULATION_SECONDS, Presence
+from nsl_ros.nodes.summary import publish_summaries
 from nsl_ros.runs.display import report_finished, showing
 from nsl_ros.runs.run import Run
 from nsl_ros.task import Task, Vector
@@ -73,6 +74,7 @@ class ControllerNode:
         if not task.lock_step:
             self._presence.timer.period = ROBOT_SECONDS
         self._host.loop.every(0.2, run.check_recorder)
+        publish_summaries(self._host, run)
 
     def _status(self) -> dict[str, Any]:
         if not (self._run and self._task):
