@@ -142,3 +142,17 @@ class Peer:
     def _spin(self):
         while not self._closing:
             self._executor.spin_once(0.05)
+
+
+def contents(folder):
+    """All of a run that its seed decides, in a form that compares with ==."""
+    from nsl_ros import SavedRun
+
+    saved = SavedRun(folder)
+    rows = saved.transitions()
+    columns = [name for name in rows.dtype.names if name not in ("time", "latency")]
+    return {
+        "episodes": episode_rows(folder),
+        **{name: hash(rows[name].tobytes()) for name in columns},
+        **{name: hash(array.tobytes()) for name, array in saved.checkpoint.latest.arrays.items()},
+    }

@@ -20,7 +20,7 @@ def _check(host: Host) -> None:
     meaning = Meaning(host.settings)
     signals = Signals(host.settings, meaning.task.period)
     inspection = Inspection(meaning, signals)
-    subscribe_to_signals(host, signals, lambda *heard: inspection.note(*heard, time.monotonic()))
+    subscribe_to_signals(host, signals, lambda name, x: inspection.note(name, x, time.monotonic()))
     command = CommandTopic(host)
     commands: list[Vector] = []
     command.subscribe(commands.append)
@@ -57,7 +57,7 @@ def _type_name(kind: type) -> str:
 
 
 def _remedy(host: Host, topic: str, kind: type, others: str) -> str:
-    """Look in the graph for what the file probably meant. `others` are publishers or subscriptions."""
+    """Look for what the file meant among the graph's `others`: publishers or subscriptions."""
     list_ends = getattr(host.node, f"get_{others}_info_by_topic")
     types = {
         name: {end.topic_type for end in list_ends(name) if end.node_name != host.node.get_name()}

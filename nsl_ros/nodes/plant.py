@@ -23,7 +23,7 @@ class PlantNode:
         self._clock = host.now if host.settings.use_sim_time else time.monotonic
         self._due = self._repeat_at = self._patience = 0.0
         self._rewind_token: float | None = None
-        # Started together with a controller, even a plant that does not wait gives it time to start.
+        # Launched with a controller, even a plant that does not wait gives it time to start.
         self._waits = side.task.lock_step or bool(host.launcher)
         self._set_speed(host.settings.speed)
         host.on_change["speed"] = self._set_speed

@@ -136,8 +136,8 @@ class Jog(Episodes):
             change = value_of(formula, moved) - value_of(formula, at_rest)
             if change / reach > 0.05:
                 raise Fault(
-                    f"wrong sign: after {name} {reach:+.3g}, {formula.setting} pushes the same way; "
-                    "reverse the motor or the formula",
+                    f"wrong sign: after {name} {reach:+.3g}, {formula.setting} pushes the same "
+                    "way; reverse the motor or the formula",
                     may_brake=False,
                 )
 

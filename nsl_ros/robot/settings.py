@@ -66,7 +66,7 @@ class CommandSettings:
     topic: str = setting("", "Where commands go. Required")
     kind: str = setting(
         "",
-        "What they are. The first three are a Float64MultiArray, in the order of `actions`. Required",
+        "Required. All but the twists are a Float64MultiArray, in the order of `actions`",
         choices=("", "effort", "velocity", "position", "twist", "twist_stamped"),
     )
     frame: str = setting("base_link", "The frame of a stamped twist")

@@ -42,7 +42,8 @@ def report_finished(request: Request) -> bool:
 @contextlib.contextmanager
 def _following(run: Run) -> Iterator[None]:
     """Show progress from another thread, so that a slow terminal delays no action."""
-    run.news = news = collections.deque()
+    news: collections.deque[Episode] = collections.deque()
+    run.news = news
     done = threading.Event()
 
     def keep_showing(show: Callable[[list[Episode]], None]) -> None:

@@ -61,7 +61,8 @@ class Recorder:
         if episodes.exists():
             with episodes.open("rb") as file:
                 for line in itertools.islice(file, kept.episodes + 1):
-                    lines, size = lines + line.endswith(b"\n"), size + len(line)
+                    if line.endswith(b"\n"):
+                        lines, size = lines + 1, size + len(line)
         if kept.episodes and lines <= kept.episodes:
             raise NslError(f"{episodes} has lost rows: the checkpoint counts {kept.episodes}")
         row_format = RowFormat(checkpoint.task)

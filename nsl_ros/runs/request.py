@@ -154,7 +154,7 @@ def _resume(
         if saved.values.get(name) == saved.file_values[name]:
             changes[name] = schema.find(name).default
     values = _overlay({**saved.values, **changes}, options)
-    for name, value in values.items():
+    for name, value in sorted(values.items(), key=lambda item: item[0] != "plant"):
         before = saved.values.get(name)
         if value != before and not schema.find(name).rule.resumable:
             raise NslError(

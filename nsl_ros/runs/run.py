@@ -169,7 +169,7 @@ class Run:
         difference = self.task.difference(saved.task)
         if difference or self.task.formulas != saved.task.formulas:
             raise NslError(
-                f"the run in {self.folder} is another plant's: {difference or 'its formulas differ'}"
+                f"{self.folder} is another plant's run: {difference or 'its formulas differ'}"
             )
         replays = self.task.replayable and saved.boundary is not None
         start = saved.boundary if replays and saved.boundary else saved.latest

@@ -153,9 +153,9 @@ def _read(path: Path, namespace: str) -> Values:
                     f"{name} is unused in section {section}; "
                     f"move it to /** or /**/{entry.rule.nodes[0]}"
                 )
-            if name in values and (homes[name] == nodes or not set(nodes) & set(homes[name])):
-                if values[name] != value:
-                    raise NslError(f"{name} is given twice, with different values")
+            # A node's section may refine /**, but a run has one value for all its nodes.
+            if values.get(name, value) != value and not set(nodes) < set(homes[name]):
+                raise NslError(f"{name} is given twice, with different values")
             values[name], homes[name] = value, nodes
     return values
 

@@ -1,0 +1,164 @@
+import io
+import resource
+import signal
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import NSL, contents, episode_rows, wait_for
+
+from nsl_ros import NslError, SavedRun, load_policy
+from nsl_ros.loop.controller_side import ControllerSide
+from nsl_ros.runs.request import resolve
+from nsl_ros.runs.run import Run
+from nsl_ros.runs.train import simulation
+from nsl_ros.settings.parameter_file import shipped_folder
+
+CHECKPOINT = Path("run/checkpoint.npz")
+
+
+@pytest.mark.parametrize(
+    ("task", "budget", "first", "total"),
+    [
+        (["mountain_car", "--set", "discount=0.95"], "--episodes", 10, 20),
+        (["acrobot", "--learner", "framling", "--seed", "3"], "--steps", 333, 900),
+        (["pendulum_rig", "--learner", "nsl"], "--steps", 200, 330),
+        (
+            ["mountain_car", "--learner", "planner", "--set", "episode_steps=60"],
+            "--steps",
+            150,
+            230,
+        ),
+    ],
+)
+def test_stopping_and_going_on_gives_the_same_run(nsl, task, budget, first, total):
+    nsl("train", *task, budget, total, "--out", "whole")
+    nsl("train", *task, budget, first, "--out", "halves")
+    assert nsl("train", task[0], "--resume", budget, total, "--out", "halves")[0] == 0
+    assert contents("halves") == contents("whole")
+
+
+def test_kills_at_any_moment_change_nothing(nsl, start):
+    task = ("train", "acrobot", "--episodes", 40)
+    nsl(*task, "--out", "whole")
+    for number, rows in enumerate((0, 3, 14, 30)):
+        program = start(*NSL, *task, "--speed", 600, "--out", "run", *["--resume"] * bool(number))
+        wait_for(lambda rows=rows: CHECKPOINT.exists() and len(episode_rows("run")) >= rows)
+        program.kill()
+        for name in ("transitions.bin", "episodes.csv"):  # as if it died in mid-write
+            with Path("run", name).open("ab") as file:
+                file.write(b"12")
+    assert nsl("train", "--resume", "--out", "run")[0] == 0
+    assert contents("run") == contents("whole")
+
+
+def test_a_plant_that_cannot_replay_keeps_every_row():
+    def play(options, steps):
+        request = resolve(["acrobot"], {"out": "run", "episode_steps": 10, **options})
+        plant = simulation(request.settings, lock_step=False)
+        with Run(request, plant.task) as run:
+            first_checkpoint = CHECKPOINT.read_bytes()
+            side = ControllerSide(plant.task, run, plant.hear_action, float)
+            while run.progress.steps < steps:
+                if plant.reward:
+                    side.hear_reward(plant.reward)
+                side.hear_state(plant.state)
+                plant.advance()
+        return first_checkpoint
+
+    CHECKPOINT.write_bytes(play({}, 25))  # as if no later checkpoint had reached the disk
+    rows = SavedRun("run").transitions().tobytes()
+    play({"resume": True}, 35)
+    saved = SavedRun("run")
+    assert saved.transitions()[:25].tobytes() == rows
+    assert [(e.steps, e.outcome) for e in saved.episodes()] == [(10, 3), (10, 3), (5, 4), (10, 3)]
+
+
+def test_a_finished_run_exits_0_and_is_left_alone(nsl):
+    nsl("train", "acrobot", "--steps", 250, "--out", "run")
+    before = CHECKPOINT.stat().st_mtime_ns
+    code, output = nsl("train", "acrobot", "--resume", "--out", "run")
+    assert (code, CHECKPOINT.stat().st_mtime_ns) == (0, before)
+    assert "finished" in output
+
+
+@pytest.mark.parametrize("edited", ["option", "task.yaml", "run/settings.yaml"])
+def test_a_changed_setting_is_refused_wherever_it_was_changed(nsl, edited):
+    Path("task.yaml").write_text((shipped_folder() / "mountain_car.yaml").read_text())
+    nsl("train", "task.yaml", "--episodes", 2, "--out", "run")
+    words = ["--set", "discount=0.5"] if edited == "option" else []
+    if not words:
+        Path(edited).write_text(Path(edited).read_text().replace("0.99", "0.5"))
+    code, output = nsl("train", "task.yaml", "--resume", "--episodes", 4, "--out", "run", *words)
+    assert code == 1
+    assert "discount was 0.99 in run and cannot become 0.5" in output
+
+
+def test_a_folder_in_use_is_refused(nsl, start):
+    start(*NSL, "train", "mountain_car", "--speed", 1, "--out", "run")
+    wait_for(Path("run/episodes.csv").exists)
+    assert "still going" in nsl("train", "--resume", "--out", "run")[1]
+
+
+def rewritten(**changes):
+    with np.load(CHECKPOINT) as file:
+        arrays = {**file, **changes}
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+def huge_header():
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+    with (
+        zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive,
+        archive.open("w.npy", "w") as file,
+    ):
+        np.lib.format.write_array_header_1_0(file, header)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda: b"", "is damaged"),
+        (lambda: CHECKPOINT.read_bytes()[:-100], "is damaged"),
+        (lambda: rewritten(**{"latest/weights": np.full((3, 9), np.nan)}), "is not finite"),
+        (lambda: rewritten(**{"latest/weights": np.array([print])}), "is damaged"),
+        (lambda: rewritten(format_version=np.array(99)), "format 99"),
+        (huge_header, "shorter than it claims"),
+    ],
+)
+def test_a_damaged_checkpoint_is_one_error_and_is_left_alone(nsl, damage, cause):
+    nsl("train", "mountain_car", "--episodes", 2, "--out", "run")
+    CHECKPOINT.write_bytes(damaged := damage())
+    code, output = nsl("train", "mountain_car", "--resume", "--episodes", 4, "--out", "run")
+    assert (code, output.count("\n"), CHECKPOINT.read_bytes()) == (1, 1, damaged)
+    assert cause in output
+    with pytest.raises(NslError, match=cause):
+        load_policy("run")
+
+
+def test_another_plants_checkpoint_is_refused(nsl):
+    nsl("train", "mountain_car", "--episodes", 2, "--out", "run")
+    nsl("train", "acrobot", "--episodes", 2, "--out", "other")
+    CHECKPOINT.write_bytes(Path("other/checkpoint.npz").read_bytes())
+    before = {path: path.read_bytes() for path in Path("run").iterdir()}
+    code, output = nsl("train", "mountain_car", "--resume", "--episodes", 4, "--out", "run")
+    assert code == 1
+    assert "plant was 'acrobot'" in output
+    assert before == {path: path.read_bytes() for path in Path("run").iterdir()}
+
+
+def test_a_full_disk_is_one_error_and_the_run_resumes_exactly(nsl, start):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    task = ("train", "mountain_car", "--episodes", 30)
+    program = start(*NSL, *task, "--out", "run", preexec_fn=limit_file_size)
+    assert program.wait() == 1
+    assert program.output.splitlines()[-1] == "nsl: cannot write to run: File too large"
+    nsl(*task, "--out", "run", "--resume")
+    nsl(*task, "--out", "whole")
+    assert contents("run") == contents("whole")
