@@ -10,8 +10,12 @@ from std_msgs.msg import Float64, Float64MultiArray, String
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import BEST_EFFORT, LATCHED, RELIABLE, pack
 from nsl_ros.runs.run import Run
+from nsl_ros.settings.declared import Settings
+from nsl_ros.task import Task
 from nsl_ros.views.summary import Introduction, summarise
 
+RUN_TOPIC = "learner/run"
+SUMMARY_TOPIC = "learner/summary"
 _RATE = 30
 # Little-endian CDR: its header, then the number.
 _FLOAT64 = struct.Struct("<4sd")
@@ -19,15 +23,18 @@ _FLOAT64 = struct.Struct("<4sd")
 
 def publish_summaries(host: Host, run: Run) -> None:
     """Publish from the control thread. Nothing here waits for a listener."""
-    introduction = Introduction.of(run, _may_publish_joint_states(host, run))
-    host.node.create_publisher(String, "run", LATCHED).publish(String(data=introduction.encode()))
+    joint_states = may_publish_joint_states(run.task, run.settings, host.request.namespace)
+    introduction = Introduction.of(run, joint_states)
+    host.node.create_publisher(String, RUN_TOPIC, LATCHED).publish(
+        String(data=introduction.encode())
+    )
     host.loop.every(1 / _RATE, _Summaries(host.node, run).publish)
 
 
 class _Summaries:
     def __init__(self, node: Any, run: Run) -> None:
         self._run = run
-        self._summary = node.create_publisher(Float64MultiArray, "summary", BEST_EFFORT)
+        self._summary = node.create_publisher(Float64MultiArray, SUMMARY_TOPIC, BEST_EFFORT)
         self._td_error, self._temperature, self._episode_return = (
             _number_publisher(node, topic)
             for topic in ("td_error", "temperature", "episode_return")
@@ -51,7 +58,7 @@ class _Summaries:
 
 
 def _number_publisher(node: Any, topic: str) -> Callable[[float], None]:
-    publisher = node.create_publisher(Float64, topic, RELIABLE)
+    publisher = node.create_publisher(Float64, f"learner/{topic}", RELIABLE)
 
     def publish(number: float) -> None:
         if not math.isnan(number):  # a learner that has no such number
@@ -60,11 +67,10 @@ def _number_publisher(node: Any, topic: str) -> Callable[[float], None]:
     return publish
 
 
-def _may_publish_joint_states(host: Host, run: Run) -> bool:
+def may_publish_joint_states(task: Task, settings: Settings, namespace: str) -> bool:
     """Only for a simulation of ours, and never where a robot's controller could be listening."""
-    settings, task = run.settings, run.task
     simulated = task.replayable or settings.plant or task.name.endswith("_rig")
     # A relative topic in a robot's file lies in this same namespace.
-    inside = f"{host.node.get_namespace().rstrip('/')}/joint_states"
+    inside = f"{namespace.rstrip('/')}/joint_states"
     robots = {own.topic for own in settings.signals.values()} | {"/joint_states"}
     return bool(simulated) and not robots & {"joint_states", inside}

@@ -17,6 +17,7 @@ from nsl_ros.errors import NslError
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.markers import Markers, clearing
 from nsl_ros.nodes.messages import LATCHED, RELIABLE, array_subscription
+from nsl_ros.nodes.summary import RUN_TOPIC, SUMMARY_TOPIC
 from nsl_ros.task import Vector
 from nsl_ros.views.beliefs import Beliefs
 from nsl_ros.views.board import Board
@@ -57,6 +58,8 @@ class _Reader(threading.Thread):
     def retire(self) -> None:
         self.retired.set()
         self.watched.set()
+        if self.is_alive():
+            self.join(_STILL_SECONDS)  # so that it is not inside rclpy when the process ends
 
 
 class ViewerNode:
@@ -73,8 +76,8 @@ class ViewerNode:
         self._still_due = self._surface_due = 0.0
         self._watchers = 0
         self._must_clear = True
-        node.create_subscription(String, "run", self._hear_run, LATCHED)
-        array_subscription(node, "summary", self._hear_summary)
+        node.create_subscription(String, RUN_TOPIC, self._hear_run, LATCHED)
+        array_subscription(node, SUMMARY_TOPIC, self._hear_summary)
         host.loop.every(1 / FRAME_RATE, self._draw)
 
     def run(self) -> None:
@@ -89,7 +92,7 @@ class ViewerNode:
         try:
             run = Introduction.decode(message.data)
         except NslError as error:
-            self._host.log.warning(f"ignoring {self._host.topic('run')}: {error}")
+            self._host.log.warning(f"ignoring {self._host.topic(RUN_TOPIC)}: {error}")
             return
         node, board = self._host.node, Board(run)
         if self._reader:

@@ -1,6 +1,7 @@
 """The live view: the plant, the surface, the curve and the counts, laid out for one camera."""
 
 import collections
+import math
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from nsl_ros.views.track import Motion
 
 # Places on the board, which faces the camera. The RViz configs frame 3 to each side and 2 above.
 _PLANT_AT = np.array([-1.5, 0, 0.42])
-_SURFACE_AT = np.array([1.42, 0, 0.16])
+_SURFACE_AT = np.array([1.42, 0, 0.22])
 _CURVE_AT = np.array([0.1, 0, -1.34])
 _SURFACE_TURN = turn(X, 0.68) @ turn(Z, -0.62)
+CAMERA_DISTANCE = 4.9
 _HEARD_EPISODES = 2000
 _WAITING_SECONDS = 2.0
 
@@ -36,7 +38,11 @@ class Board:
         self._extremes = np.full((2, len(run.task.state)), np.nan)
         self.scene = scene_for(run.task, self._extremes)
         self._motion = Motion(self.scene.poses, run.task.period)
-        self._facing = turn(X, -CAMERAS[self.scene.camera])
+        pitch = CAMERAS[self.scene.camera]
+        self._facing = turn(X, -pitch)
+        # Off to one side, a plant that is seen from above would seem to lean.
+        aside = math.atan2(-_PLANT_AT[0], CAMERA_DISTANCE) if pitch else 0.0
+        self._toward_camera = turn(self._facing @ Z, aside)
         # For a curve where the folder is out of reach. At speed, most episodes go by unheard.
         self._episodes: collections.deque[Episode] = collections.deque(maxlen=_HEARD_EPISODES)
         self._stepped_at = 0.0
@@ -82,7 +88,7 @@ class Board:
         title = f"{printable(task.name or 'plant', 30)} ({printable(self.run.learner, 20)})"
         titles = {"plant": label(title, (_PLANT_AT[0], 0, 1.58), 0.115, palette.INK)}
         if not beliefs:
-            titles["note"] = label("the value surface needs the run folder", _SURFACE_AT + 0.3 * Z)
+            titles["note"] = label("no value surface yet", _SURFACE_AT + 0.3 * Z)
         return {
             "scenery": self._staged(self.scene.scenery()),
             "curve": self._on_board(draw_curve(curve), _CURVE_AT),
@@ -107,8 +113,7 @@ class Board:
         return self._on_board({"counts": label(printable(words, 100), 1.84 * Z, 0.14, palette.INK)})
 
     def _staged(self, drawing: Drawing) -> Drawing:
-        """The plant stays upright, whatever the camera."""
-        return placed(drawing, self._facing @ _PLANT_AT)
+        return placed(drawing, self._facing @ _PLANT_AT, self._toward_camera)
 
     def _on_surface(self, drawing: Drawing) -> Drawing:
         return placed(drawing, self._facing @ _SURFACE_AT, self._facing @ _SURFACE_TURN)

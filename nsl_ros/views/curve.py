@@ -1,5 +1,6 @@
 """The learning curve: its numbers, and its drawing beside the plant."""
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -28,8 +29,9 @@ class Curve(NamedTuple):
 
     @classmethod
     def of(cls, episodes: Iterable[Episode]) -> "Curve":
-        whole = [episode for episode in episodes if episode.outcome is not Outcome.ABORTED]
-        return cls(*tame(np.array(whole, float).reshape(-1, len(cls._fields))).T)
+        whole = (episode for episode in episodes if episode.outcome is not Outcome.ABORTED)
+        numbers = np.fromiter(itertools.chain.from_iterable(whole), float)
+        return cls(*tame(numbers.reshape(-1, len(cls._fields))).T)
 
 
 def spread(count: int, most: int) -> NDArray[np.int_]:
@@ -65,7 +67,7 @@ def draw_curve(curve: Curve) -> Drawing:
     colours = [palette.OUTCOMES.get(Outcome(int(o)), palette.MUTED) for o in curve.outcomes[kept]]
     means = points(running_mean(curve.returns))
     return {
-        **_CHART.frame(("0", "episode", f"{last:,.0f}"), (f"{low:.4g}", "return", f"{high:.4g}")),
-        "episodes": shape(Kind.DOTS, points(curve.returns) - 0.01 * Y, np.array(colours), 0.04),
-        "mean": shape(Kind.LINE, means, palette.TRAIL, 0.016),
+        **_CHART.frame(("0", "episode", f"{last:,.0f}"), (f"{low:.6g}", "return", f"{high:.6g}")),
+        "episodes": shape(Kind.DOTS, points(curve.returns), np.array(colours), 0.036),
+        "mean": shape(Kind.LINE, means - 0.025 * Y, palette.TRAIL, 0.016),
     }

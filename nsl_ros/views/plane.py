@@ -56,6 +56,8 @@ class Plane:
         for name in names:
             if name not in every:
                 raise NslError(f"there is no state variable {shown(name)}; {suggest(name, every)}")
+        if len(set(names)) < len(names):
+            raise NslError("the axes must be two different variables")
         by_use = [v.name for v in sorted(task.state, key=lambda v: v.low == v.high)]
         chosen = [every.pop(name) for name in list(dict.fromkeys([*names, *by_use]))[:2]]
         return cls((chosen[0], chosen[-1]), tuple(every.values()))

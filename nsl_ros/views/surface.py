@@ -78,8 +78,8 @@ class Surface:
         drawing = {
             "floor": shape(Kind.LINE, floor, palette.MUTED, 0.008),
             "posts": shape(Kind.SEGMENTS, np.stack([floor[:4], tops], 1), palette.MUTED, 0.006),
-            "least": label(f"{self._low:.4g}", (-edge - 0.17, -edge, 0.05), 0.085),
-            "most": label(f"{self._high:.4g}", (-edge - 0.17, -edge, _HEIGHT), 0.085),
+            "least": label(f"{self._low:.5g}", (-edge - 0.17, -edge, 0.05), 0.085),
+            "most": label(f"{self._high:.5g}", (-edge - 0.17, -edge, _HEIGHT), 0.085),
         }
         for k, axis in enumerate(plane.axes[: 1 if plane.is_line else 2]):
             words = (f"{axis.low:.3g}", printable(axis.name, 16), f"{axis.high:.3g}")

@@ -45,7 +45,7 @@ class MountainCar(Scene):
     def moving(self, track: Array) -> Drawing:
         x = float(np.clip(self.read(track[-1], "x")[0], _LEFT, _RIGHT))
         push = self.push(track)
-        force = xyz(math.copysign(0.2, push) + np.array([0, 0.2 * push]), 0, 0.12)
+        force = xyz([-0.14 * push, 0.06 * push], 0, 0.3)
         car = {
             "body": solids.box((0, 0, 0.1), (0.32, 0.15, 0.08), palette.BODY),
             "cabin": solids.box((-0.02, 0, 0.175), (0.16, 0.13, 0.07), palette.TRAIL),
