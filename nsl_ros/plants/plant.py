@@ -29,12 +29,10 @@ def runge_kutta(
     rates: Callable[[Sequence[float]], Sequence[float]], state: Sequence[float], dt: float
 ) -> list[float]:
     """Advance state' = rates(state) by one classical fourth-order step."""
-    half = dt / 2
+    half, sixth = dt / 2, dt / 6
+    each = range(len(state))  # indexing is quicker than a strict zip
     k1 = rates(state)
-    k2 = rates([x + half * k for x, k in zip(state, k1, strict=True)])
-    k3 = rates([x + half * k for x, k in zip(state, k2, strict=True)])
-    k4 = rates([x + dt * k for x, k in zip(state, k3, strict=True)])
-    return [
-        x + dt / 6 * (a + 2 * (b + c) + d)
-        for x, a, b, c, d in zip(state, k1, k2, k3, k4, strict=True)
-    ]
+    k2 = rates([state[i] + half * k1[i] for i in each])
+    k3 = rates([state[i] + half * k2[i] for i in each])
+    k4 = rates([state[i] + dt * k3[i] for i in each])
+    return [state[i] + sixth * (k1[i] + 2.0 * (k2[i] + k3[i]) + k4[i]) for i in each]
