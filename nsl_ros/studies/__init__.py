@@ -1,0 +1,1 @@
+"""Many runs at once: the paper's experiments and theorem, and sweeps over any task."""

@@ -1,0 +1,132 @@
+"""A sweep's runs on a Dask cluster. Folders travel with the tasks, so no disk need be shared."""
+
+import asyncio
+import importlib
+import logging
+import pickle
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import nsl_ros
+from nsl_ros.errors import NslError, shown
+from nsl_ros.runs.checkpoint import CHECKPOINT
+from nsl_ros.runs.folder import replacing
+from nsl_ros.studies.output import is_occupied
+from nsl_ros.studies.sweep_run import Job, run_job
+from nsl_ros.studies.workers import POLL_SECONDS, Failure
+
+CONNECT_SECONDS = 10
+# This many runs for each worker thread are under way at once: enough to keep all busy, and few
+# enough that finished folders never pile up in the cluster's memory.
+_AHEAD = 2
+
+Files = dict[str, bytes]
+
+
+def connect(address: str) -> Any:
+    """Return a client, which is also a context that closes it."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise NslError("--dask needs Dask: pip install 'dask[distributed]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures get one line instead
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise NslError(f"no Dask scheduler answers at {shown(address)}: {error}") from None
+
+
+def on_cluster(
+    client: Any, jobs: Sequence[Job], interrupted: Callable[[], bool] = bool
+) -> Generator[tuple[Job, Failure | None], None, None]:
+    """Yield each job once its folder has come home."""
+    waiting = list(reversed(jobs))
+    busy: dict[Any, Job] = {}
+    if waiting and not client.nthreads():
+        print("The cluster has no worker yet; waiting for one.", flush=True)
+    while waiting or busy:
+        if interrupted():
+            raise KeyboardInterrupt
+        try:
+            threads = max(1, sum(client.nthreads().values()))
+            while waiting and len(busy) < _AHEAD * threads:
+                job = waiting.pop()
+                parcel = _parcel(job, _read(job.folder))
+                busy[client.submit(parcel, key=f"nsl-{uuid.uuid4().hex}")] = job
+        except Exception:
+            if client.status == "running":
+                raise
+        if client.status != "running":
+            raise NslError("the Dask scheduler has gone; go on with --resume")
+        done = [future for future in busy if future.done()]
+        for future in done:
+            job = busy.pop(future)
+            yield job, _bring_home(future, job.folder)
+        if not done:
+            time.sleep(POLL_SECONDS)
+
+
+def _parcel(job: Job, files: Files) -> Callable[[], tuple[Files, str]]:
+    """Wrap a job so that a scheduler can unpickle it without having this package."""
+    version, contents = nsl_ros.__version__, pickle.dumps((_run_away, job, files))
+
+    def open_and_run() -> tuple[Files, str]:
+        installed = importlib.import_module("nsl_ros").__version__
+        if installed != version:
+            return {}, f"its worker has nsl_ros {installed}, not {version}"
+        function, *arguments = pickle.loads(contents)
+        answer: tuple[Files, str] = function(*arguments)
+        return answer
+
+    return open_and_run
+
+
+def _run_away(job: Job, files: Files) -> tuple[Files, str]:
+    """On a worker: run in a scratch folder, and return its files and any failure's cause."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    with tempfile.TemporaryDirectory(prefix="nsl-") as scratch:
+        folder, cause = Path(scratch, "run"), ""
+        _write(folder, files)
+        try:
+            # Dask cannot stop a thread, so the run must notice that its client has gone.
+            run_job(job._replace(folder=folder), lambda: bool(task.state == "cancelled"))
+        except Exception as error:
+            cause = Failure.of(error).cause
+        return _read(folder), cause
+
+
+def _bring_home(future: Any, folder: Path) -> Failure | None:
+    try:
+        files, cause = future.result()
+    except (Exception, asyncio.CancelledError) as error:
+        return Failure.of(error)
+    _write(folder, files)
+    return Failure(cause) if cause else None
+
+
+def _read(folder: Path) -> Files:
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
+
+
+def _write(folder: Path, files: Files) -> None:
+    """Leave a folder that can be resumed, wherever a kill cuts this short."""
+    if not files:
+        return
+    is_new = not is_occupied(folder)
+    target = folder.with_name(f".{folder.name}.part") if is_new else folder
+    target.mkdir(parents=True, exist_ok=True)
+    # Rows beyond those that the checkpoint counts do no harm, so it goes last.
+    for name in sorted(files, key=CHECKPOINT.__eq__):
+        with replacing(target / Path(name).name) as file:
+            file.write(files[name])
+    if is_new:
+        for draft in folder.glob(".*.part"):
+            draft.unlink()
+        target.rename(folder)

@@ -1,0 +1,58 @@
+import csv
+import os
+import signal
+from pathlib import Path
+
+import matplotlib.image
+import pytest
+from support import NSL, wait_for
+
+from nsl_ros.studies.protocol import car, run_trial
+
+
+def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start):
+    Path("blocked").mkdir()
+    Path("blocked/rclpy.py").write_text("raise ImportError('no ROS here')")
+    env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    env["PYTHONPATH"] = os.pathsep.join(["blocked", env.get("PYTHONPATH", "")])
+    program = start(*NSL, "reproduce", "--runs", 2, "--seed", 5, "--out", "paper", env=env)
+    assert program.wait() == 0
+    lines = Path("paper/table1.csv").read_text().splitlines()
+    assert lines[0].startswith("method,t0,eta0,ldi,success,length,test_success,test_length,")
+    rows = {(row["method"], row["t0"]): row for row in csv.DictReader(lines)}
+    assert len(rows) == 8
+    trials = [run_trial((car("framling", 5.0, 0.2), seed)).measures for seed in (5, 6)]
+    for name in trials[0]:
+        mean = (trials[0][name] + trials[1][name]) / 2
+        assert float(rows["framling", "5.0"][name]) == pytest.approx(mean)
+    assert rows["framling", "5.0"]["ldi_paper"] == "53.06"
+    pictures = sorted(Path("paper").glob("figure*.png"))
+    assert [int(path.name[6:8]) for path in pictures] == [4, 5, 6, 8, 9, 10, 11, 12]
+    for path in pictures:
+        pixels = matplotlib.image.imread(path)
+        assert (abs(pixels[..., 0] - pixels[..., 2]) > 0.2).sum() > 500, f"{path} shows no data"
+    verdicts = list(csv.DictReader(Path("paper/verdicts.csv").read_text().splitlines()))
+    for verdict, line in zip(verdicts, program.output.strip().splitlines()[-12:], strict=True):
+        assert line.split() == " ".join(verdict.values()).split()
+
+
+def test_ctrl_c_leaves_no_process_no_traceback_and_no_table(start):
+    program = start(*NSL, "reproduce", "--jobs", 2, "--out", "paper")
+    wait_for(lambda: len(program.members()) > 3, "a worker to start")
+    program.signal_group(signal.SIGINT)
+    assert (program.wait(), program.output) == (130, "")
+    wait_for(lambda: not program.members(), "the workers to go")
+    assert not any(Path("paper").iterdir())
+
+
+def test_an_occupied_folder_is_left_alone(nsl):
+    Path("table1.csv").write_text("mine")
+    assert nsl("reproduce", "--out", ".") == (1, "nsl: . is not empty; choose another --out\n")
+    assert Path("table1.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("runs", ["1", "-3", "many", "1000000"])
+def test_a_count_that_gives_no_interval_is_refused(nsl, capsys, runs):
+    with pytest.raises(SystemExit):
+        nsl("reproduce", "--runs", runs)
+    assert "--runs: must be a whole number from 2 up to 10,000" in capsys.readouterr().err
