@@ -28,10 +28,10 @@ def publish_summaries(host: Host, run: Run) -> None:
     host.node.create_publisher(String, RUN_TOPIC, LATCHED).publish(
         String(data=introduction.encode())
     )
-    host.loop.every(1 / _RATE, _Summaries(host.node, run).publish)
+    host.loop.every(1 / _RATE, Summaries(host.node, run).publish)
 
 
-class _Summaries:
+class Summaries:
     def __init__(self, node: Any, run: Run) -> None:
         self._run = run
         self._summary = node.create_publisher(Float64MultiArray, SUMMARY_TOPIC, BEST_EFFORT)

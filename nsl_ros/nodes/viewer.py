@@ -75,10 +75,10 @@ class ViewerNode:
         self._moving_markers, self._still_markers = Markers(), Markers()
         self._still_due = self._surface_due = 0.0
         self._watchers = 0
-        self._must_clear = True
+        self._must_clear, self._between_frames = True, False
         node.create_subscription(String, RUN_TOPIC, self._hear_run, LATCHED)
         array_subscription(node, SUMMARY_TOPIC, self._hear_summary)
-        host.loop.every(1 / FRAME_RATE, self._draw)
+        host.loop.every(0.5 / FRAME_RATE, self._tick)
 
     def run(self) -> None:
         try:
@@ -124,32 +124,36 @@ class ViewerNode:
         message.header.stamp = self._host.node.get_clock().now().to_msg()
         self._joint_states.publish(message)
 
-    def _draw(self) -> None:
+    def _tick(self) -> None:
         """Do nothing while no one watches, which leaves the processor to the learner."""
         reader, now = self._reader, time.monotonic()
         before, self._watchers = self._watchers, self._moving.get_subscription_count()
+        if self._watchers > before:
+            self._still_due = self._surface_due = now
         if not reader:
             return
         if not self._watchers:
             reader.watched.clear()
             return
         reader.watched.set()
+        # The slow arrays go between two frames, or a short queue would lose them to the next.
+        self._between_frames = not self._between_frames
         if self._must_clear:
             self._clear()
-            return
-        if self._watchers > before:
-            self._still_due = self._surface_due = now
-        board = reader.board
-        if latest := reader.latest:
-            beliefs, surface = latest
-            if beliefs is not board.beliefs or now >= self._surface_due:
-                board.beliefs, self._surface_due = beliefs, now + 2 * _STILL_SECONDS
-                self._surface.publish(surface)
-                self._still_due = now
-        if now >= self._still_due:
-            self._still_due = now + 1.2 * _STILL_SECONDS
+        elif self._between_frames:
+            self._publish_slow(reader, now)
+        else:
+            self._moving.publish(self._moving_markers.array(reader.board.moving(now)))
+
+    def _publish_slow(self, reader: _Reader, now: float) -> None:
+        board, latest = reader.board, reader.latest
+        if latest and (latest[0] is not board.beliefs or now >= self._surface_due):
+            board.beliefs, surface = latest
+            self._surface.publish(surface)
+            self._still_due, self._surface_due = now, now + 2 * _STILL_SECONDS
+        elif now >= self._still_due:
             self._still.publish(self._still_markers.array(board.still()))
-        self._moving.publish(self._moving_markers.array(board.moving(now)))
+            self._still_due = now + 1.2 * _STILL_SECONDS  # a new surface usually comes first
 
     def _clear(self) -> None:
         """Wipe an earlier run from RViz, and from what is latched."""
