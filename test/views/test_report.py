@@ -1,0 +1,202 @@
+"""`nsl report` and `nsl export`."""
+
+import csv
+import html
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from nsl_ros.runs.folder import TRANSITIONS, SavedRun
+from nsl_ros.runs.records import Episode
+from nsl_ros.task import Action, Outcome, Task, Variable
+from nsl_ros.views.curve import Curve, running_mean
+from nsl_ros.views.report.animation import animate
+from nsl_ros.views.report.closeup import Closeup, best_episode
+from nsl_ros.views.report.curves import mean_of_seeds
+from nsl_ros.views.report.variants import find_variants, leading
+
+ODD_NAMES = (r"$\no{$", "</svg><b>", '=1+1,"\n\x00温', "</script>")
+ODD_TASK = Task(
+    0.05,
+    tuple(Variable(name, -1, 1) for name in ODD_NAMES[:3]),
+    (Action(ODD_NAMES[3], -1, 1),),
+    "<img src=x onerror=alert(1)>",
+)
+
+
+@pytest.fixture
+def car(car_run, tmp_path):
+    return shutil.copytree(car_run.folder, tmp_path / "car")
+
+
+@pytest.fixture
+def sweep(make_run, tmp_path):
+    for discount in (0.5, 0.9):
+        for seed in (2, 10):
+            out = tmp_path / "sweep" / f"discount={discount}" / f"seed-{seed}"
+            make_run(
+                "mountain_car", out, seed=seed, discount=discount, episodes=4, episode_steps=20
+            )
+    return tmp_path / "sweep"
+
+
+def report(nsl, *arguments):
+    code, printed = nsl("report", *arguments)
+    page = arguments[0] / "report.html"
+    assert (code, printed) == (0, f"{page}\n")
+    return page.read_text("utf-8")
+
+
+def test_a_browser_plays_the_report_with_no_error_no_request_and_names_as_text(
+    nsl, car, make_run, tmp_path
+):
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or pytest.skip("there is no chromium")
+    odd = make_run(ODD_TASK, tmp_path / "_<i>$odd$", episodes=2).folder
+    report(nsl, car, odd)
+    address = (car / "report.html").as_uri()
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=chromium, chromium_sandbox=os.geteuid() != 0
+        )
+        page, complaints, requests = browser.new_page(), [], []
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda complaint: complaints.append(complaint))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        for player in page.locator(".player").all():
+            playwright.expect(player.locator("output")).not_to_have_text("0.0 s")
+            pictures = set()
+            for frame in ("0", player.locator("input").get_attribute("max")):
+                player.locator("input").fill(frame)
+                pictures.add(player.locator(".moving").inner_html())
+            assert len(pictures) == 2
+            assert player.locator("button").inner_text() == "Play"
+        assert page.locator(".player").count() >= 4
+        assert page.locator("img, i, svg b").count() == 0
+        assert ODD_TASK.name in page.locator("td").all_text_contents()
+        plotted = page.locator(".plot text").all_text_contents()
+        assert {odd.name, *ODD_NAMES[:2], ODD_NAMES[3]} <= set(plotted)
+        assert set(ODD_NAMES[:2]) <= set(page.locator(".player text").all_text_contents())
+        browser.close()
+    assert not complaints
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_the_report_gives_the_runs_own_figures(nsl, car, car_run):
+    page = report(nsl, car, "--axes", "v", "x")
+    mean = np.mean([episode.total_reward for episode in car_run.recent])
+    assert f"<dd>{mean:.4g} ± " in page
+    assert f"<dd>{car_run.progress.steps:,}</dd>" in page
+    assert "<td>discount</td><td>0.99</td>" in page
+    assert page.count('class="plot"') == 4
+    assert "still going" not in page
+
+
+def test_each_clip_is_a_whole_episode(car):
+    (variant,) = find_variants([car])
+    episodes, clips = variant.first.episodes(), Closeup(variant).clips
+    assert [clip.title for clip in clips] == ["First", "Best", "Latest"]
+    shown = (episodes[0], episodes[best_episode(variant.curves[0])], episodes[-1])
+    for clip, episode in zip(clips, shown, strict=True):
+        assert set(clip.rows["episode"]) == {episode.number}
+        assert clip.rows["reward"].sum() == episode.total_reward
+        assert len(clip.poses) == episode.steps + 1
+
+
+def test_the_best_episode_is_neither_aborted_nor_a_lucky_start():
+    endings = [(90, Outcome.GOAL), (1, Outcome.ABORTED), (2, Outcome.GOAL), (70, Outcome.GOAL)]
+    curve = Curve.of(Episode(i, n, -n, how, 0) for i, (n, how) in enumerate(endings, 1))
+    assert curve.numbers[best_episode(curve)] == 4
+
+
+def test_means_along_a_run_and_across_seeds():
+    assert running_mean(np.arange(10.0))[:4].tolist() == [0, 0.5, 1.5, 2.5]
+    lines = [(np.arange(3.0), np.zeros(3)), (np.arange(5.0), 2 * np.arange(5.0))]
+    places, mean, margin = mean_of_seeds(lines)
+    assert places.tolist() == mean.tolist() == [0, 1, 2]
+    assert margin == pytest.approx(12.706 * mean, rel=1e-4)  # Student's t, one degree of freedom
+
+
+def test_a_sweep_is_grouped_by_variant(nsl, sweep):
+    variants = find_variants([sweep])
+    assert [variant.name for variant in variants] == ["discount=0.5", "discount=0.9"]
+    assert [folder.name for folder in variants[0].folders] == ["seed-2", "seed-10"]
+    page = report(nsl, sweep)
+    assert "4 runs compared" in page
+    assert "<th>Run</th><th>discount</th></tr>" in page
+
+
+def test_the_leading_variants_have_the_highest_final_return(car):
+    (variant,) = find_variants([car])
+    (curve,) = variant.curves
+    curves = [Curve.of([]), curve, curve._replace(returns=curve.returns + 1)]
+    variants = [variant._replace(name=str(i), curves=[own]) for i, own in enumerate(curves)]
+    assert [variant.name for variant in leading(variants, 2)] == ["2", "1"]
+
+
+def test_a_run_that_has_only_just_begun(nsl, make_run):
+    pages = []
+    make_run("acrobot", watch=lambda run: pages.append(report(nsl, run.folder)) or True)
+    for words in ("still going", "No episode has finished yet", "No step was recorded"):
+        assert words in pages[0]
+
+
+def test_an_unfinished_episode_with_gaps_no_bounds_and_half_a_row(nsl, make_run):
+    task = Task(0.1, (Variable("free"),), (Action.among("push", (0, 1)),))
+    folder = make_run(task, stride=1e6, learner="planner", steps=9).folder
+    rows = np.array(SavedRun(folder).transitions())
+    for field in ("state", "asked", "previous", "latency"):
+        rows[field][[0, 4]] = np.nan
+    (folder / TRANSITIONS).write_bytes(np.delete(rows, 3).tobytes() + bytes(20))
+    page = report(nsl, folder)
+    assert "an episode that did not finish" in page
+    assert "In all 8 steps" in page
+    assert "nan" not in html.unescape(page).partition('class="player"')[2].partition("</figure>")[0]
+
+
+def test_ten_million_steps_are_sampled_and_a_long_episode_is_cut(car):
+    (variant,) = find_variants([car])
+    os.truncate(car / TRANSITIONS, 10**7 * variant.first.row_format.dtype.itemsize)
+    run = Closeup(variant)
+    assert (run.steps, len(run.sample)) == (10**7, 100_000)
+    animation = animate(run.scene, np.zeros((3000, 3)))
+    assert (len(animation.frames), animation.speed, animation.seconds) == (301, 4, 50)
+
+
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_bad_input_gets_one_line(nsl, command, car, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for arguments, cause in (
+        (["missing"], "missing is not a folder"),
+        (["empty"], "empty holds neither a run nor a sweep"),
+        ([car, "--axes", "x", "vv"], "there is no state variable 'vv'; did you mean v?"),
+        ([car, "--axes", "x", "x"], "the axes must be two different variables"),
+    ):
+        code, printed = nsl(command, *arguments)
+        assert (code, printed.count("\n")) == (1, 1)
+        assert cause in printed
+
+
+def test_export_gives_every_number_exactly_and_leaves_the_run_alone(nsl, make_run):
+    folder = make_run(ODD_TASK, episodes=3).folder
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    code, printed = nsl("export", folder, "--out", folder)
+    figures = [folder / f"{name}.pdf" for name in ("learning_curve", "maps", "traces", "timing")]
+    assert code == 0
+    assert set(printed.splitlines()) == set(map(str, [*figures, folder / "transitions.csv"]))
+    assert all(path.read_bytes().startswith(b"%PDF") for path in figures)
+    assert {path: path.read_bytes() for path in before} == before
+    with (folder / "transitions.csv").open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    assert header[6:9] == [f"state.{name}" for name in (*ODD_NAMES[:2], '=1+1,"??温')]
+    assert rows[-1][:2] == ["3", "12"]
+    assert np.array(rows, float).tobytes() == before[folder / TRANSITIONS]
+
+
+def test_export_of_a_sweep_has_every_seed(nsl, sweep):
+    assert nsl("export", sweep)[0] == 0
+    assert len(list(sweep.glob("export/discount=*/seed-*/transitions.csv"))) == 4
+    assert (sweep / "export/learning_curve.pdf").exists()
