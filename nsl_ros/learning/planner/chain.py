@@ -37,7 +37,9 @@ class Chain:
         self._nodes = np.empty((rows, len(grid.shape) + 1), dtype=np.int32)
         self._weights = np.empty(self._nodes.shape, dtype=np.float32)
         self._rewards = np.empty(rows, dtype=np.float32)
+        self.promise = np.full(grid.size, -np.inf)  # each node's best reward, however unlikely
         for i, outputs in enumerate(self._predictions(actions)):
+            np.maximum(self.promise, outputs[-1], out=self.promise)
             own = slice(i * grid.size, (i + 1) * grid.size)
             self._nodes[own], self._weights[own], self._rewards[own] = self._move(
                 outputs, discount, doublings
@@ -88,7 +90,7 @@ class Chain:
         arrivals = model.confine(self._points + outputs[:-1].T)
         rewards, carried = model.rewards(outputs[-1]), np.full(self._size, discount)
         if model.can_end:
-            chance, pay = _in_batches(model.ending, arrivals)
+            chance, pay = _in_batches(model.ending, model.observed(self._points, arrivals))
             rewards, carried = rewards + pay, carried * (1 - chance)
         nodes, weights = _in_batches(self._grid.simplices, arrivals)
         for _ in range(doublings):

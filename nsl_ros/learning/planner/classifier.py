@@ -6,6 +6,7 @@ at any speed.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -26,29 +27,30 @@ _FINAL_UNITS = 80
 _NEWTON_STEPS = 30
 
 
-def fit_classifier(
-    ends: Array,
-    before: Array,
-    others: Array,
-    owner: Indices,
-    local: bool,
-    random: np.random.Generator,
-) -> Network:
-    """Return the log odds of an end.
+class Examples(NamedTuple):
+    ends: Array
+    before: Array  # one step before each end
+    others: Array  # any more states that ended nothing
 
-    `before` holds the states one step before the `ends`, and `others` any more that ended nothing.
-    Inputs with the same `owner` share a width. A `local` fit has only narrow units.
+
+def choose_prior(
+    examples: Examples, owner: Indices, local: bool, random: np.random.Generator
+) -> tuple[Array, float]:
+    """Return the sharpness of each input and the amplitude that explain the examples best.
+
+    Inputs with the same `owner` share a sharpness. A `local` prior has only narrow units.
     """
+    ends, before, others = examples
     few = some(np.arange(len(ends)), _SEARCH_ROWS // 4, random)
-    background = others[some(np.arange(len(others)), _SEARCH_ROWS - 2 * len(few), random)]
-    sample = ends[few], np.vstack([before[few], background])
+    background = some(np.arange(len(others)), _SEARCH_ROWS - 2 * len(few), random)
+    sample = Examples(ends[few], before[few], others[background])
 
     def prior(choice: tuple[int, ...]) -> tuple[Array, float]:
         return np.take(_SHARPNESS, choice[:-1])[owner], _AMPLITUDES[choice[-1]]
 
     @functools.cache
     def cost(choice: tuple[int, ...]) -> float:
-        return _logistic(*sample, *prior(choice), _SEARCH_UNITS)[1]
+        return _logistic(sample, *prior(choice), _SEARCH_UNITS)[1]
 
     variables = int(owner.max()) + 1
     widest = _LOCAL if local else 0
@@ -58,17 +60,23 @@ def fit_classifier(
         for place, allowed in enumerate(options):
             tried = [i for i in allowed if i == 0 or abs(i - choice[place]) <= 1]
             choice = min(((*choice[:place], i, *choice[place + 1 :]) for i in tried), key=cost)
-    return _logistic(ends, np.vstack([before, others]), *prior(choice), _FINAL_UNITS)[0]
+    return prior(choice)
+
+
+def fit_classifier(examples: Examples, sharpness: Array, amplitude: float) -> Network:
+    """Return the log odds of an end."""
+    return _logistic(examples, sharpness, amplitude, _FINAL_UNITS)[0]
 
 
 def _logistic(
-    ends: Array, others: Array, sharpness: Array, amplitude: float, units: int
+    examples: Examples, sharpness: Array, amplitude: float, units: int
 ) -> tuple[Network, float]:
     """Return the most probable network and minus its log evidence."""
-    inputs = np.vstack([ends, others])
-    signs = np.r_[np.ones(len(ends)), -np.ones(len(others))]
+    ends, before, others = examples
+    inputs = np.vstack(examples)
+    signs = np.where(np.arange(len(inputs)) < len(ends), 1.0, -1.0)
     # Units are needed along the boundary: at the ends, just before them, and at a few other rows.
-    pool = np.vstack([inputs[: 2 * len(ends)], others[:: max(len(others) // 20, 1)]])
+    pool = np.vstack([ends, before, others[:: max(len(others) // 20, 1)]])
     basis = pivoted_basis(pool, sharpness, units, 0.1 / amplitude**2)
     design = amplitude * np.column_stack([basis(inputs), np.ones(len(inputs)) / 2])
 

@@ -10,14 +10,15 @@ import dataclasses
 import numpy as np
 
 from nsl_ros.learning.planner.actions import action_features
-from nsl_ros.learning.planner.basis import some, spread_out
-from nsl_ros.learning.planner.classifier import fit_classifier
+from nsl_ros.learning.planner.basis import spread_out
 from nsl_ros.learning.planner.coordinates import Coordinates
+from nsl_ros.learning.planner.ends import fit_ends
+from nsl_ros.learning.planner.limits import find_limits
 from nsl_ros.learning.planner.memory import Experience, Indices, Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network
 from nsl_ros.learning.planner.regression import Regression, spread
-from nsl_ros.task import TERMINAL, Array, Outcome, Task
+from nsl_ros.task import Array, Outcome, Task
 
 _SAMPLE = 200
 _FEWEST_ROWS = 8
@@ -36,8 +37,10 @@ def fit_model(
 ) -> Model:
     """`delay` is the last estimate of `Model.delay`, from which the new one is sought."""
     fitter = _Fitter(task, seen, coordinates, random)
-    limits, stops, clipped = _find_limits(task, coordinates, fitter.start, fitter.end)
-    smooth, running = _unless_too_few(~clipped), _unless_too_few(~seen.ended)
+    limits, stops, clipped = find_limits(task, coordinates, fitter.start, fitter.end)
+    # A failing step may hold a crash, or a guard's braking.
+    smooth = _unless_too_few(~clipped & (seen.outcome != Outcome.FAILURE))
+    running = _unless_too_few(~seen.ended)
     changes, delay = fitter.changes(smooth, delay)
     motion = Network.side_by_side([*changes, fitter.reward(running)])
     # A model with no ends or noise yet, whose errors tell what those are.
@@ -55,8 +58,10 @@ def fit_model(
     rewards = model.rewards(motion(fitter.inputs(fitter.start, np.zeros(2)))[:, -1])
     errors = coordinates.difference(fitter.end, arrivals)
     noise = _disturbance(errors[smooth], fitter.start[smooth], fitter.end[smooth])
-    ends = fitter.ends(arrivals, seen.reward - rewards)
-    return dataclasses.replace(model, ends=ends, noise=noise)
+    ends = fit_ends(
+        seen, coordinates, arrivals, errors[smooth].std(axis=0), seen.reward - rewards, random
+    )
+    return dataclasses.replace(model, ends=ends.given(_OWN_RUN), noise=noise)
 
 
 class _Fitter:
@@ -102,41 +107,6 @@ class _Fitter:
         if late.cost < early.cost - _CONVINCING:
             return late.fit(after, self._random)
         return early.fit(before, self._random)
-
-    def ends(self, arrivals: Array, surplus: Array) -> Network:
-        """Learn ends from the predicted arrivals, so that their chances allow for the errors.
-
-        `surplus` is each row's reward, less what a step that ends nothing would have paid.
-        """
-        seen, owner = self._seen, self._coordinates.owner
-        start, end = (
-            np.column_stack([self._coordinates.features(points), seen.inherited])
-            for points in (self.start, arrivals)
-        )
-        # With one run the last input is constant, and needs no width of its own.
-        owner = np.r_[owner, owner.max() + 1 if seen.inherited.any() else 0]
-        # A flat cost for each step implies a goal. Until it is found, a failure is not assumed to
-        # reach beyond where it was seen, for that might hide it.
-        hidden_goal = np.median(seen.reward) == seen.reward.max() < 0
-        local = bool(hidden_goal and Outcome.GOAL not in seen.outcome)
-        odds, pay = [], []
-        for outcome in sorted(TERMINAL):
-            rows = np.flatnonzero(seen.outcome == outcome)
-            if len(rows):
-                odds.append(
-                    fit_classifier(
-                        end[rows], start[rows], end[~seen.ended], owner, local, self._random
-                    )
-                )
-                pay.append(self._pay(end[rows], surplus[rows]))
-        never = [Network.constant(start.shape[1], value) for value in (-100.0, 0.0)]
-        return Network.side_by_side([*odds, *pay] or never).given(_OWN_RUN)
-
-    def _pay(self, inputs: Array, surplus: Array) -> Network:
-        if np.ptp(surplus) <= 0.1 * np.abs(self._seen.reward).max():
-            return Network.constant(inputs.shape[1], float(surplus.mean()))
-        sample = some(np.arange(len(inputs)), _SAMPLE // 2, self._random)
-        return Regression(inputs, surplus, sample).fit(inputs, self._random)
 
     def _sample(self, inputs: Array) -> Indices:
         """Choose the rows that priors are fitted to; each run gets an equal share."""
@@ -184,30 +154,3 @@ def _disturbance(errors: Array, start: Array, end: Array) -> Array:
     one, two = (spread(x) ** 2 for x in (errors[pairs], errors[pairs] + errors[pairs + 1]))
     deviations: Array = np.sqrt(np.clip(two - one, 0, one))
     return deviations
-
-
-def _find_limits(
-    task: Task, coordinates: Coordinates, start: Array, end: Array
-) -> tuple[Array, Mask, Mask]:
-    """Return `Model.limits`, `Model.stops` and the rows that ran into a limit.
-
-    A limit shows as an extreme that is reached exactly: at a declared bound, or again and again.
-    """
-    count = len(coordinates)
-    limits = np.outer([-1, 1], np.full(count, np.finfo(float).max))
-    stops = np.zeros((2, count, count), dtype=bool)
-    clipped = np.zeros(len(end), dtype=bool)
-    for i in np.flatnonzero(~coordinates.angle):
-        declared, values = task.state[coordinates.column[i]], end[:, i]
-        both = np.r_[start[:, i], values]
-        for side, (extreme, bound) in enumerate(
-            [(both.min(), declared.low), (both.max(), declared.high)]
-        ):
-            hit = values == extreme
-            arrivals = len(np.unique(start[hit & (start[:, i] != extreme), i]))
-            on_bound = abs(extreme - bound) <= 1e-6 * coordinates.radius[i]
-            if arrivals >= (1 if on_bound else 3):
-                limits[side, i] = extreme
-                stops[side, i] = ~end[hit].any(axis=0) & start[hit].any(axis=0)
-                clipped |= hit
-    return limits, stops, clipped

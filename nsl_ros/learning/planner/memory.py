@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nsl_ros.task import TERMINAL, Array, Task, Transition
+from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -44,9 +44,20 @@ def row_width(task: Task) -> int:
     return 2 * len(task.state) + 2 * len(task.action) + 4
 
 
-def as_row(step: Transition, first: bool) -> tuple[float, ...]:
-    vectors = (*step.state, *step.next_state, *step.action, *step.previous)
-    return (*vectors, step.reward, step.outcome, first, 0.0)
+class Scribe:
+    """Turns transitions, given in order, into rows."""
+
+    def __init__(self) -> None:
+        self._state: Vector | None = None
+        self._answer: Vector = ()
+
+    def row(self, step: Transition, next_action: Vector) -> tuple[float, ...]:
+        first = step.state != self._state
+        # A robot's guard brakes during a failing step. What led to the failure is the answer.
+        action = self._answer if step.outcome == Outcome.FAILURE and not first else step.action
+        self._state, self._answer = None if step.outcome else step.next_state, next_action
+        vectors = (*step.state, *step.next_state, *action, *step.previous)
+        return (*vectors, step.reward, step.outcome, first, 0.0)
 
 
 def as_inherited(rows: Array) -> Array:

@@ -19,8 +19,8 @@ class Model:
     coordinates: Coordinates
     # From the features of a state and an action to each variable's change, then the reward.
     motion: Network
-    # From a state's features to the log odds of each kind of end there, then what each adds to
-    # the reward.
+    # From a state's features to the log odds of each kind of end there (a goal, a failure that
+    # overrides it, or both), then what each adds to the reward.
     ends: Network
     limits: Array  # low and high × variables: where the plant clips, else the largest float
     stops: Mask  # low and high × variables × variables: reaching this limit zeroes that variable
@@ -53,13 +53,26 @@ class Model:
         rewards: Array = np.minimum(np.maximum(predicted, low), high)
         return rewards
 
+    def observed(self, points: Array, arrivals: Array) -> Array:
+        """Return where the plant is judged on its way from each point to each of its arrivals.
+
+        A plan's steps run from one action's taking effect to the next's: later than the plant's
+        steps by the delay.
+        """
+        if not self.delay[0]:
+            return arrivals
+        moves = arrivals.reshape(len(points), -1, points.shape[1]) - points[:, None]
+        judged: Array = arrivals - self.delay[0] * moves.reshape(arrivals.shape)
+        return judged
+
     def ending(self, points: Array) -> tuple[Array, Array]:
         """Return the chance that arriving at each point ends the episode, and its expected pay."""
         outputs = self.ends(self.coordinates.features(points)).T
         kinds = len(outputs) // 2
         chances = (np.tanh(outputs[:kinds] / 2) + 1) / (2 - 2 * _NEGLIGIBLE)
         chances = np.maximum(chances - _NEGLIGIBLE / (1 - _NEGLIGIBLE), 0)
-        chances /= np.maximum(chances.sum(axis=0), 1)
+        if kinds > 1:
+            chances[0] *= 1 - chances[1]
         return chances.sum(axis=0), (chances * outputs[kinds:]).sum(axis=0)
 
     @functools.cached_property

@@ -7,35 +7,51 @@ same in any units.
 import numpy as np
 
 from nsl_ros.learning.planner.grid import Table
-from nsl_ros.learning.planner.memory import Experience
+from nsl_ros.learning.planner.memory import Experience, crowding
 from nsl_ros.learning.planner.model import Model
-from nsl_ros.task import Array, Outcome
+from nsl_ros.task import Array, Outcome, Task
 
 # In units of the reward's scale, at a distance of the data's half range.
-_CAUTION, _CURIOSITY, _CURIOSITY_IN_SEARCH = 0.5, 0.3, 3.0
+_CAUTION, _CURIOSITY, _BOLDNESS = 0.5, 0.3, 3.0
 # Within this distance of the data, the model is trusted fully.
 _NEAR = 0.15
 # Every episode explores for this many steps; after that, fewer and fewer do.
 _CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
 # A gain of less than this share of the rewards' range is no reason to move.
 _NO_GAIN = 0.05
+_PLACES = 400
 
 
 class Motives:
-    def __init__(self, seen: Experience, model: Model, actions: Array, horizon: float) -> None:
+    def __init__(
+        self, task: Task, seen: Experience, model: Model, actions: Array, horizon: float
+    ) -> None:
         """`actions` holds the features of each action."""
         self._scale = _reward_scale(seen, horizon)
-        self._pull = _CURIOSITY * min(self._scale, _cost_of_delay(seen, horizon))
-        # Nothing found so far beats staying at the start, so what pays must lie elsewhere.
-        self.searching = _is_aimless(seen, model, actions)
-        if self.searching:
-            self._pull = _CURIOSITY_IN_SEARCH * self._scale
+        points = model.coordinates.of(seen.state)
+        best = model.predict(points, model.motion.given(actions))[1].max(axis=1)
+        self._record = best.max()
+        self.searching = _is_aimless(task, seen, model, best)
+        self._most_pull = _cost_of_delay(seen, horizon)
 
     def caution(self, remoteness: Table) -> Table:
-        return (-_CAUTION * self._scale * np.clip(remoteness - _NEAR, 0, 1)).astype(np.float32)
+        return np.asarray(-_CAUTION * self._scale * np.clip(remoteness - _NEAR, 0, 1), np.float32)
 
-    def curiosity(self, remoteness: Table, gain: float) -> Table:
-        return (gain * self._pull * np.minimum(remoteness, 1)).astype(np.float32)
+    def curiosity(self, remoteness: Table, promise: Array, gain: float) -> Table:
+        """`promise` is the reward that the model extrapolates to each node.
+
+        A record there is worth a detour, even if it cannot be held: more may lie behind it.
+        """
+        distance = np.minimum(remoteness, 1)
+        if self.searching:
+            bonus = _BOLDNESS * self._scale * distance
+        else:
+            record = np.clip((promise - self._record) / (_NO_GAIN * self._scale) - 0.2, 0, 1)
+            lure = _BOLDNESS * record * np.minimum(remoteness / _NEAR, 1)
+            bonus = np.minimum(
+                self._scale * (_CURIOSITY * distance + lure), _CURIOSITY * self._most_pull
+            )
+        return np.asarray(gain * bonus, np.float32)
 
     def curious_share(self, steps: int) -> float:
         """Return the share of episodes that should explore."""
@@ -43,15 +59,20 @@ class Motives:
         return (patience / max(steps, patience)) ** 2
 
 
-def _is_aimless(seen: Experience, model: Model, actions: Array) -> bool:
-    if (seen.outcome == Outcome.GOAL).any():
+def _is_aimless(task: Task, seen: Experience, model: Model, best: Array) -> bool:
+    """Say whether nothing found so far beats staying put, so that what pays lies elsewhere.
+
+    `best` is the reward of the best action in each row's state.
+    """
+    survival_pays = seen.ended.any() and np.median(seen.reward) > 0
+    if survival_pays or Outcome.GOAL in seen.outcome:
         return False
-    if seen.ended.any() and np.median(seen.reward) > 0:
-        return False  # Staying alive is what pays.
-    _, rewards = model.predict(model.coordinates.of(seen.state), model.motion.given(actions))
-    best = rewards.max(axis=1)
-    at_start = np.median(best[seen.first > 0] if seen.first.any() else best)
-    return bool(best.max() - at_start <= _NO_GAIN * np.ptp(model.reward_range))
+    good = best >= best.max() - _NO_GAIN * np.ptp(model.reward_range)
+    if seen.first.any() and good[seen.first > 0].mean() < 0.5:
+        return False
+    # Without bounds a search could run away, so it also takes a reward that is mostly flat.
+    places = crowding(seen.state, np.zeros(len(best)), _PLACES) == 0
+    return all(variable.span for variable in task.state) or bool(good[places].mean() > 0.5)
 
 
 def _reward_scale(seen: Experience, horizon: float) -> float:

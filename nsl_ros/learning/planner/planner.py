@@ -12,7 +12,7 @@ from nsl_ros.learning.planner.actions import jitter, random_action
 from nsl_ros.learning.planner.background import Background
 from nsl_ros.learning.planner.coordinates import MAX_OBSERVATIONS, MAX_VARIABLES
 from nsl_ros.learning.planner.job import Job, Result
-from nsl_ros.learning.planner.memory import Backlog, as_inherited, as_row, row_width
+from nsl_ros.learning.planner.memory import Backlog, Scribe, as_inherited, row_width
 from nsl_ros.learning.planner.plan import Plan, expect, flatten, length, read_plan
 from nsl_ros.learning.planner.policy import Policy
 from nsl_ros.learning.planner.settings import PlannerSettings
@@ -22,7 +22,7 @@ from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 _HORIZON_SECONDS = 4.0
 _HORIZON_STEPS = (100, 1000)
 # A replan is due when experience has grown by this share, within these numbers of steps. The
-# smaller share holds in the background, in a search, and after an end that the model did not foresee.
+# smaller share holds in the background, in a search, and after an end that came as a surprise.
 _GROWTH, _EAGER_GROWTH = 0.2, 0.05
 _FEWEST_STEPS, _MOST_STEPS = 20, 5000
 # Until there is a plan, random actions are held for about this long.
@@ -47,7 +47,7 @@ class Planner(Learner):
         self._policy: Policy | None = None
         self._plan_arrays: Arrays = {}
         self._random = np.random.default_rng(0)
-        self._learning, self._first = True, True
+        self._learning, self._scribe = True, Scribe()
         self._temper = 0.0  # the episode explores while this is below the plan's curious share
         self._background: Background | None = None
         # Guards the experience and the plan, which the background's thread replaces together.
@@ -59,7 +59,7 @@ class Planner(Learner):
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._learning = random, learning
-        self._temper, self._first = random.random(), True
+        self._temper, self._scribe = random.random(), Scribe()
         if learning:
             self._replan_if_due()
 
@@ -79,8 +79,7 @@ class Planner(Learner):
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
         with self._lock:
-            self._backlog.append(as_row(transition, self._first))
-            self._first = False
+            self._backlog.append(self._scribe.row(transition, next_action))
             self._steps += 1
             self._urgent |= self._is_news(transition)
         self._replan_if_due()
@@ -130,10 +129,8 @@ class Planner(Learner):
     def absorb(self, transitions: Iterable[tuple[Transition, Vector]]) -> None:
         self.close()
         rows = Backlog(np.vstack([self._memory, self._backlog.rows]))
-        first = True
-        for transition, _ in transitions:
-            rows.append(as_row(transition, first))
-            first = transition.outcome != Outcome.RUNNING
+        for transition, next_action in transitions:
+            rows.append(self._scribe.row(transition, next_action))
         self._start_from(rows.rows)
         # No one is waiting for an answer yet, and a robot should not start at random.
         self._replan_here(final=False)

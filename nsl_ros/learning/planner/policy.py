@@ -76,6 +76,6 @@ class Policy:
         arrivals, rewards = model.predict(points, network)
         if not model.can_end:
             return arrivals, rewards, np.full(rewards.shape, self._discount)
-        chance, pay = model.ending(arrivals)
+        chance, pay = model.ending(model.observed(points, arrivals))
         carried = self._discount * (1 - chance)
         return arrivals, rewards + pay.reshape(rewards.shape), carried.reshape(rewards.shape)

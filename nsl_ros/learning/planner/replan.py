@@ -51,12 +51,12 @@ def replan(job: Job) -> Result:
 
 
 def _solve(job: Job, seen: Experience, model: Model) -> Plan:
-    """Each grid starts from the values of the one before, which also show where knots are needed."""
+    """Each grid starts from the values of the one before, which also show where knots belong."""
     coordinates, horizon = model.coordinates, 1 / (1 - job.discount)
     start, end = coordinates.of(seen.state), coordinates.of(seen.next_state)
     actions = action_set(job.task, _ACTIONS[len(coordinates)])
     features = action_features(job.task, actions)
-    motives = Motives(seen, model, features, horizon)
+    motives = Motives(job.task, seen, model, features, horizon)
     box = extent(job.task, model, _MARGIN_IN_SEARCH if motives.searching else _MARGIN)
     nodes = _pairs(job, len(coordinates), len(start)) / len(actions)
     anchor = _surest_goal(model, end[seen.outcome == Outcome.GOAL])
@@ -71,7 +71,7 @@ def _solve(job: Job, seen: Experience, model: Model) -> Plan:
         if share < 1 and not motives.searching:
             demand = measure_demand(grid, values, chain.visits(best, tally(grid, start), horizon))
         coarser = grid, values
-    bonus = motives.curiosity(remote, job.settings.curiosity)
+    bonus = motives.curiosity(remote, chain.promise, job.settings.curiosity)
     curious_values, _ = chain.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
     return Plan(
         model=model,

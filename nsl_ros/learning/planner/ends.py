@@ -1,0 +1,69 @@
+"""Where episodes end, and what each end pays."""
+
+import numpy as np
+
+from nsl_ros.learning.planner.basis import some
+from nsl_ros.learning.planner.classifier import Examples, choose_prior, fit_classifier
+from nsl_ros.learning.planner.coordinates import Coordinates
+from nsl_ros.learning.planner.memory import Experience
+from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.regression import Regression
+from nsl_ros.task import Array, Outcome
+
+# Each failure is counted this many more times, displaced by this many of the model's errors, so
+# that plans keep a margin from it.
+_ECHOES, _MARGIN = 4, 2.0
+_PAY_SAMPLE = 100
+# Pay that varies by less than this share of the largest reward is taken as fixed.
+_FIXED_PAY = 0.1
+_NEVER = -100.0
+
+
+def fit_ends(
+    seen: Experience,
+    coordinates: Coordinates,
+    arrivals: Array,
+    error: Array,
+    surplus: Array,
+    random: np.random.Generator,
+) -> Network:
+    """Return `Model.ends`, with one more input that says whether a row is inherited.
+
+    Ends are learned from where the model expected each step to arrive, so that their chances allow
+    for noise. `error` is the usual miss in each variable, and `surplus` each row's reward less what
+    a step that ends nothing would have paid.
+    """
+
+    def inputs(points: Array, inherited: Array) -> Array:
+        return np.column_stack([coordinates.features(points), inherited])
+
+    start, end = (inputs(at, seen.inherited) for at in (coordinates.of(seen.state), arrivals))
+    # With one run the last input is constant, and needs no width of its own.
+    owner = np.r_[coordinates.owner, len(coordinates) if np.ptp(seen.inherited) else 0]
+    goal, failure = seen.outcome == Outcome.GOAL, seen.outcome == Outcome.FAILURE
+    odds = []
+    if goal.any():
+        # A failure overrides a goal, so it says nothing about where goals are.
+        examples = Examples(end[goal], start[goal], end[~seen.ended])
+        odds.append(fit_classifier(examples, *choose_prior(examples, owner, False, random)))
+    if failure.any():
+        # A flat cost for each step implies a goal. Until it is found, failures are not assumed to
+        # reach beyond where they were seen, for that might hide it.
+        local = not goal.any() and np.median(seen.reward) == seen.reward.max() < 0
+        examples = Examples(end[failure], start[failure], end[~failure])
+        prior = choose_prior(examples, owner, local, random)
+        rows = np.flatnonzero(failure).repeat(_ECHOES)
+        echoes = arrivals[rows] + _MARGIN * error * random.normal(size=(len(rows), len(error)))
+        ends = np.vstack([examples.ends, inputs(echoes, seen.inherited[rows])])
+        odds.append(fit_classifier(examples._replace(ends=ends), *prior))
+    fixed = _FIXED_PAY * np.abs(seen.reward).max()
+    pay = [_pay(end[rows], surplus[rows], fixed, random) for rows in (goal, failure) if rows.any()]
+    never = [Network.constant(len(owner), value) for value in (_NEVER, 0.0)]
+    return Network.side_by_side([*odds, *pay] or never)
+
+
+def _pay(inputs: Array, surplus: Array, fixed: float, random: np.random.Generator) -> Network:
+    if np.ptp(surplus) <= fixed:
+        return Network.constant(inputs.shape[1], float(surplus.mean()))
+    sample = some(np.arange(len(inputs)), _PAY_SAMPLE, random)
+    return Regression(inputs, surplus, sample).fit(inputs, random)
