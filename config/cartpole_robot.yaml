@@ -28,6 +28,7 @@
       when: abs(x + 0.07 * v + v * abs(v) / 10) > 0.8
       command: ["-12 * v"]
       until: held(v * sign(x) < 0.3 and abs(v) < 1, 0.1)
+      still: held(abs(v) < 0.06 and abs(omega) < 0.6, 0.02)  # a swinging pole would drag it on
     stop_when:
       end_of_rail: abs(x) > 0.95
     failure_reward: "-10"

@@ -28,6 +28,7 @@
       when: abs(arm + 0.03 * arm_speed + arm_speed * abs(arm_speed) / 70) > 1.7
       command: ["-0.008 * arm_speed"]
       until: held(arm_speed * sign(arm) < 1 and abs(arm_speed) < 4, 0.05)
+      still: held(abs(arm_speed) < 0.4 and abs(omega) < 2, 0.01)
     stop_when:
       end_of_travel: abs(arm) > 1.95
     failure_reward: "-20"

@@ -24,11 +24,9 @@ from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.other_senders import OtherSenders
 from nsl_ros.robot.signals import Signals
 from nsl_ros.robot.supervisor import Supervisor
+from nsl_ros.robot.watchdog import REPEAT_SECONDS
 from nsl_ros.runs.checkpoint import CHECKPOINT
 from nsl_ros.task import Vector
-
-# Before it exits it repeats the safe command for this long; the watchdog goes on from there.
-_FAREWELL_SECONDS = 0.15
 
 
 class BridgeNode:
@@ -80,7 +78,7 @@ class BridgeNode:
             supervisor.stop(Stop("interrupted, by Ctrl-C or the end of the run"))
             while supervisor.mode in MOVING:
                 self._run_once()
-            farewell = time.monotonic() + _FAREWELL_SECONDS
+            farewell = time.monotonic() + REPEAT_SECONDS  # the watchdog may be what has died
             while supervisor.mode is Mode.STOPPED and time.monotonic() < farewell:
                 self._run_once()
         finally:

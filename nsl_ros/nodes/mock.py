@@ -50,10 +50,12 @@ def _simulate(host: Host) -> None:
             interface(settings.reset.service_type, "srv"), settings.reset.service, reset
         )
     host.loop.every(1 / _RATE, report)
+    warned = False
     while not host.interrupted():
         host.loop.run_once()
-    if rig.end_stop_touches:
-        host.log.warning("the rig touched an end stop")
+        if rig.end_stop_touches and not warned:
+            host.log.warning("the rig touched an end stop")
+            warned = True
 
 
 def main() -> int:

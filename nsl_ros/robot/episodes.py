@@ -153,6 +153,7 @@ class Episodes:
         elif now >= self.due + self._period:
             self.start_over(now)
         elif now >= self.due - _EARLY:
+            self._strikes = 0
             self._count_miss()
             self._take_step(now, failed=False)
             if not self.is_open:
@@ -190,7 +191,7 @@ class Episodes:
         state = self.meaning.fill(self._step_scope, signals + self._drawn, self.gate.in_force, 0.0)
         self._enter(Phase.RUNNING, now)
         self._guard_is_set = True
-        self.step = self._strikes = self._missed = 0
+        self.step = self._missed = 0
         self.due = now + self._period
         self._publish(
             Report((self.episode, 0, *signals, *self._drawn), None, (self.episode, 0, *state))
@@ -260,7 +261,7 @@ class Episodes:
             self._strike()
 
     def _strike(self) -> None:
-        """Count a trip, or braking that took too long. A finished reset clears the count."""
+        """Count a trip, or braking that took too long. An unguarded step clears the count."""
         self._strikes += 1
         if self._strikes > self._settings.guard.strikes:
             raise Fault(f"the guard failed to hold {self._strikes - 1} times in a row", False)

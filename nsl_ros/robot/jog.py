@@ -1,6 +1,6 @@
 """The jog: low-power nudges that find a wrong sign before full power does."""
 
-import dataclasses
+import re
 from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
@@ -10,30 +10,19 @@ from nsl_ros.robot.episodes import Episodes, Phase
 from nsl_ros.robot.fault import Fault, Stop
 from nsl_ros.robot.formula import Formula, Scope
 from nsl_ros.robot.meaning import holds, value_of
+from nsl_ros.robot.response import CLEAR, Response
+from nsl_ros.robot.settings import SignalSettings
 from nsl_ros.task import Array
 
-_LEVELS = (0.5, 0.75, 1.0)  # of the jog's power
+_RAMP_SECONDS = 1.5
 _NUDGE_SECONDS = 0.25
 _REST_SECONDS = 0.6
 _CALM_SECONDS = 4.0
-_CLEAR = 6.0  # standard deviations of noise, beyond which a signal has moved
 _POSITION_REACH = 0.2  # a position is nudged by only this share of the jog's power
 
 # Rows of the time and then each signal.
 _Recording = Generator[None, None, Array]
 _Script = Generator[None, None, None]
-
-
-@dataclasses.dataclass(frozen=True)
-class _Nudge:
-    command: float
-    times: Array
-    changes: Array  # of each signal, since just before the nudge
-
-    @property
-    def response(self) -> Array:
-        late: Array = self.changes[-max(len(self.changes) // 4, 1) :].mean(axis=0)
-        return late
 
 
 class Jog(Episodes):
@@ -51,6 +40,7 @@ class Jog(Episodes):
         ]
         self._enter(Phase.RUNNING, now)
         self._now = now
+        self._signs_checked = False
         self._script = self._run()
 
     def start_over(self, now: float) -> None:
@@ -68,7 +58,7 @@ class Jog(Episodes):
 
     def _run(self) -> _Script:
         self.gate.stop()
-        rest = yield from self._record(_REST_SECONDS)
+        rest = yield from self._record(_REST_SECONDS, lambda: self._home)
         self._noise = np.maximum(rest[:, 1:].std(axis=0), 1e-3)
         for index, name in enumerate(self._settings.actions):
             low, high = self.gate.limits[index]
@@ -78,48 +68,74 @@ class Jog(Episodes):
         raise Stop("the jog is done")
 
     def _try_direction(self, index: int, name: str, reach: float) -> _Script:
-        moving: list[_Nudge] = []
-        for level in _LEVELS:
-            before = yield from self._calm()
-            at_rest = dict(self._scope)
-            target = list(self._home)
-            target[index] += level * reach
-            rows = yield from self._record(max(_NUDGE_SECONDS, 3 * self._period), target)
-            self.gate.stop()
-            nudge = _Nudge(level * reach, rows[:, 0], rows[:, 1:] - before)
-            if np.any(np.abs(nudge.response) > _CLEAR * self._noise):
-                moving.append(nudge)
-                self._check_signs(index, name, reach, at_rest)
-                if level == _LEVELS[-1]:
-                    self.say(self._describe(name, moving))
-                    yield from self._try_guard()
-                yield from self._try_reset(tell=level == _LEVELS[-1])
-        if not moving:
+        """First a ramp, which ends as soon as anything moves, and only then a step."""
+        seconds = max(_NUDGE_SECONDS, 3 * self._period)
+        ramp_seconds = max(_RAMP_SECONDS, 2 * seconds)
+        ramp = yield from self._nudge(index, name, reach, ramp_seconds, ramped=True)
+        step = yield from self._nudge(index, name, reach, seconds, ramped=False)
+        self._signs_checked = True
+        delay = step.delay([self._order(own) for own in self._settings.signals.values()])
+        dead_band = abs(reach) * max(ramp.times[-1] - delay, 0.0) / ramp_seconds
+        self.say(
+            f"{name} {reach:+.3g}: {step.directions(list(self._settings.signals))}; "
+            f"delay about {1e3 * delay:.0f} ms; dead band at most {dead_band:.2g}"
+        )
+        yield from self._try_guard()
+        yield from self._try_reset()
+
+    def _nudge(
+        self, index: int, name: str, reach: float, seconds: float, ramped: bool
+    ) -> Generator[None, None, Response]:
+        before = yield from self._calm(_CALM_SECONDS if self._signs_checked else 0.0)
+        at_rest, start, target = dict(self._scope), self._now, list(self._home)
+        rows = np.empty((0, 1 + len(before)))
+        while (elapsed := self._now - start) < seconds:
+            target[index] = self._home[index] + reach * (elapsed / seconds if ramped else 1.0)
+            rows = np.vstack([rows, (yield from self._push(target, start))])
+            response = Response(rows[:, 0], rows[:, 1:] - before, self._noise)
+            if ramped and response.moved:
+                break
+        self.gate.stop()
+        if not response.moved:
             raise Fault(
                 f"nothing moved at {name} {reach:+.3g}: is the robot's controller active? "
                 "If the dead band is larger than this, raise --power"
             )
+        if not ramped:
+            self._check_signs(index, name, reach, at_rest)
+        return response
 
-    def _record(self, seconds: float, target: Sequence[float] | None = None) -> _Recording:
+    def _order(self, signal: SignalSettings) -> int:
+        is_speed = signal.differentiate or re.search("velocity|twist", signal.field)
+        return 2 if self._settings.command.kind == "effort" and not is_speed else 1
+
+    def _push(self, target: Sequence[float], start: float) -> _Recording:
+        """Command for one tick, and return the time and the signals after it."""
+        if holds(self.meaning.guard, self._scope):
+            raise Fault("the jog reached the guard; start further from it, or lower --power")
+        self.gate.push(target, self._now)
+        yield
+        return np.array((self._now - start, *self.signals.latest))
+
+    def _record(self, seconds: float, target: Callable[[], Sequence[float]]) -> _Recording:
         start, rows = self._now, []
         while self._now - start < seconds:
-            if target:
-                if holds(self.meaning.guard, self._scope):
-                    raise Fault(
-                        "a nudge reached the guard; start further from it, or lower --power"
-                    )
-                self.gate.push(target, self._now)
-            yield
-            rows.append((self._now - start, *self.signals.latest))
+            rows.append((yield from self._push(target(), start)))
         return np.array(rows)
 
-    def _calm(self) -> _Recording:
+    def _calm(self, patience: float) -> _Recording:
         """Wait a while for the signals to settle, and return their level."""
+
+        def hold() -> Sequence[float]:
+            """Left alone, a cart would coast. The reset is trusted once its sign is checked."""
+            formulas = self.meaning.reset_command if self._signs_checked else []
+            return [value_of(formula, self._scope) for formula in formulas] or self._home
+
         start = self._now
         while True:
-            rows = (yield from self._record(_REST_SECONDS / 2))[:, 1:]
-            still = np.all(np.ptp(rows, axis=0) < _CLEAR * self._noise)
-            if still or self._now - start > _CALM_SECONDS:
+            rows = (yield from self._record(_REST_SECONDS / 2, hold))[:, 1:]
+            still = np.all(np.ptp(rows, axis=0) < CLEAR * self._noise)
+            if still or self._now - start > patience:
                 level: Array = rows[-5:].mean(axis=0)
                 return level
 
@@ -141,25 +157,6 @@ class Jog(Episodes):
                     may_brake=False,
                 )
 
-    def _describe(self, name: str, moving: Sequence[_Nudge]) -> str:
-        strongest = moving[-1]
-        clarity = np.abs(strongest.response) / self._noise
-        changes = ", ".join(
-            f"{signal} {'rises' if change > 0 else 'falls'} by {abs(change):.2g}"
-            for signal, change, clear in zip(
-                self._settings.signals, strongest.response, clarity, strict=True
-            )
-            if clear > _CLEAR
-        )
-        # The signal that leaves its noise first is the nearest to the motor.
-        first = np.argmax(np.abs(strongest.changes) > _CLEAR * self._noise, axis=0)
-        lead = min(np.flatnonzero(clarity > _CLEAR), key=lambda i: (first[i], -clarity[i]))
-        delay = _onset(strongest.times, strongest.changes[:, lead])
-        return (
-            f"{name} {strongest.command:+.3g}: {changes}; delay about {1e3 * delay:.0f} ms; "
-            f"dead band {_dead_band(moving, int(lead))}"
-        )
-
     def _try_guard(self) -> _Script:
         if not self.meaning.guard_command:
             return
@@ -177,7 +174,7 @@ class Jog(Episodes):
             yield
         self.say(f"  the guard brakes it in {self._now - start:.2f} s")
 
-    def _try_reset(self, tell: bool) -> _Script:
+    def _try_reset(self) -> _Script:
         self._begin_reset(start := self._now)
         if self.reset:
             self.reset.awaits_person = False
@@ -186,28 +183,5 @@ class Jog(Episodes):
             yield
         self._enter(Phase.RUNNING, self._now)
         self.gate.stop()
-        if tell:
-            self.say(f"  the reset takes {self._now - start:.1f} s")
-
-
-def _onset(times: Array, changes: Array) -> float:
-    """Return when a response began, by fitting a flat line and then a parabola from that time."""
-
-    def misfit(onset: float) -> float:
-        since = np.maximum(times - onset, 0.0)
-        terms = np.column_stack([since, since**2])
-        return float(
-            np.sum((terms @ np.linalg.lstsq(terms, changes, rcond=None)[0] - changes) ** 2)
-        )
-
-    return float(min(np.arange(0.0, 0.7 * times[-1], 0.002), key=misfit))
-
-
-def _dead_band(moving: Sequence[_Nudge], signal: int) -> str:
-    """Extend the line from command to response down to no response."""
-    commands = [abs(nudge.command) for nudge in moving]
-    if len(moving) > 1:
-        slope, offset = np.polyfit(commands, [abs(nudge.response[signal]) for nudge in moving], 1)
-        if slope > 0:
-            return f"about {min(max(-offset / slope, 0.0), commands[0]):.2g}"
-    return f"under {commands[0]:.2g}"
+        self.say(f"  the reset takes {self._now - start:.1f} s")
+        yield

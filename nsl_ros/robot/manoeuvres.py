@@ -28,16 +28,13 @@ class Reset:
         self._settings = meaning.settings.reset
         self._gate = gate
         self._answered = service() if service and self._settings.service else None
+        self.awaits_service = self._answered is not None
         self.awaits_person = self._settings.manual
         self.restart_clock()
 
     def restart_clock(self) -> None:
         self._since = 0.0
         self._divergence = _Divergence()
-
-    @property
-    def awaits_service(self) -> bool:
-        return self._answered is not None and not self._answered()
 
     def step(self, scope: Scope, now: float) -> bool:
         """Apply the reset once, and say whether it is done. The scope's time starts with it."""
@@ -46,6 +43,7 @@ class Reset:
             # A person's hands may be on the robot.
             self._gate.stop()
             self._since = elapsed
+            self.awaits_service = self._answered is not None and not self._answered()
             if self.awaits_service and elapsed > self._settings.timeout:
                 raise Fault(f"the reset service {self._settings.service} did not answer")
             return False

@@ -60,6 +60,7 @@ class Meaning:
         self.rest = self._optional("rest", settings.rest)
         self.guard = self._optional("guard.when", settings.guard.when)
         self.guard_until = self._optional("guard.until", settings.guard.until)
+        self.guard_still = self._optional("guard.still", settings.guard.still)
         self.guard_command = self._each_action("guard.command", settings.guard.command)
         self.reset_until = self._optional("reset.until", settings.reset.until)
         self.reset_command = self._each_action("reset.command", settings.reset.command)

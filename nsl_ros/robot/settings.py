@@ -95,9 +95,16 @@ class GuardSettings:
     command: tuple[str, ...] = setting((), "A braking formula for each action; faults use it too")
     until: str = setting("", "The condition that ends the braking. Default: `when` is false")
     timeout: float = setting(
-        1.0, "Braking for longer counts as a failure to hold", unit="s", above=0, high=3
+        1.0, "Braking for longer counts as a failure to hold", unit="s", above=0
     )
     strikes: int = setting(3, "This many failures to hold, in a row, disarm", low=1)
+    still: str = setting(
+        "",
+        "After a fault, it brakes until this says that the robot will not coast. Default: `until`",
+    )
+    stop_timeout: float = setting(
+        5.0, "After a fault, it brakes for no longer than this", unit="s", above=0, high=20
+    )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -162,9 +162,11 @@ class Supervisor:
             self._check_clock()
             scope = self.episodes.look(now)
             done = manoeuvres.brake(self._meaning, self.episodes.gate, scope, now)
+            if self._meaning.guard_still:
+                done = holds(self._meaning.guard_still, scope)
         except Fault:  # braking blind would be worse than not braking
             done = True
-        if done or self._steady() - self._entered > self._settings.guard.timeout:
+        if done or self._steady() - self._entered > self._settings.guard.stop_timeout:
             self._go_safe()
 
     def _go_safe(self) -> None:
