@@ -1,0 +1,169 @@
+"""Resets, the guard, deploying and the jog."""
+
+import math
+import random
+
+import pytest
+from workbench import Workbench
+
+from nsl_ros.robot.fault import Stop
+from nsl_ros.robot.jog import Jog
+from nsl_ros.task import Outcome
+
+
+def test_an_episode_times_out_its_last_pair_is_repeated_and_the_reset_calms_the_robot():
+    bench = Workbench(episode_steps=12).arm(0)
+    bench.run_until(lambda: bench.episodes.episode == 2)
+    keys = [report.state[:2] for report in bench.reports]
+    assert keys == [(1, step) for step in range(13)] + [(1, 12), (1, 12), (2, 0)]
+    assert bench.endings == [Outcome.TIMEOUT]
+    assert abs(bench.rig.state[0]) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"reset__until": "false", "reset__timeout": 2}, "the reset timed out"),
+        ({"reset__command": ["omega"]}, "the reset diverges"),
+        ({"reset__command": ["1 / (time - time)"]}, "reset.command is not finite"),
+    ],
+)
+def test_a_reset_that_goes_wrong_stops_the_robot(options, cause):
+    bench = Workbench(episode_steps=12, **options).arm(0)
+    bench.run_until(lambda: bench.stopped, seconds=8)
+    assert cause in bench.cause
+    assert bench.commands[-1] == (0.0,)
+
+
+@pytest.mark.parametrize("mass", [0.67, 1.17])
+@pytest.mark.parametrize("state", [[math.pi, 0.0], [0.0, 16.0]])
+def test_a_sound_reset_is_never_taken_for_a_diverging_one(mass, state):
+    bench = Workbench(episode_steps=1, mock__mass=mass, mock__friction=0.2, mock__delay=0.05).arm(0)
+    bench.run_until(lambda: bench.endings)
+    bench.rig.state = state
+    bench.run_until(lambda: bench.episodes.episode == 2, seconds=20)
+    assert not bench.cause
+
+
+def test_a_reset_by_hand_waits_under_the_safe_command():
+    bench = Workbench(episode_steps=5, reset__manual=True, reset__timeout=5).arm(1)
+    count = len(bench.commands)
+    assert set(bench.run(10).commands[count:]) == {(0.0,)}
+    assert (bench.episodes.episode, bench.cause) == (1, "")
+    bench.episodes.reset.awaits_person = False
+    bench.run_until(lambda: bench.episodes.episode == 2)
+
+
+def test_a_reset_service_may_pause_the_world_and_set_its_clock_back():
+    calls, answered = [], [False]
+
+    def service():
+        calls.append(True)
+        return lambda: answered[0]
+
+    bench = Workbench(service=service, reset__service="/reset", reset__wait=1.0).arm(0.1)
+    bench.alive -= {"sensors", "clock"}
+    bench.run(2).now = 0.0
+    bench.alive |= {"sensors", "clock"}
+    bench.tick()
+    answered[0] = True
+    assert bench.run_until(lambda: bench.reports) == pytest.approx(1.0, abs=0.05)
+    assert (calls, bench.cause) == ([True], "")
+
+
+@pytest.mark.parametrize(
+    ("file", "mass", "delay"),
+    [("cartpole_robot", 0.8, 0.04), ("cartpole_robot", 1.2, 0.04), ("furuta_robot", 1.0, 0.01)],
+)
+def test_the_guard_keeps_a_reckless_learner_off_the_end_stops(file, mass, delay):
+    bench, chance = Workbench(file, mock__mass=mass, mock__delay=delay), random.Random(1)
+    high = bench.settings.limits[0][1]
+    bench.policy = lambda state: (high * chance.choice([-1, math.copysign(1, state[1]), 1]),)
+    bench.arm(0).run_until(lambda: len(bench.endings) == 12, seconds=200)
+    assert (bench.rig.end_stop_touches, bench.cause) == (0, "")
+    assert bench.endings.count(Outcome.FAILURE) >= 10
+
+
+@pytest.mark.parametrize("options", [{"guard__until": "false"}, {"guard__when": "true"}])
+def test_a_guard_that_cannot_hold_disarms(options):
+    bench = Workbench("cartpole_robot", **options).arm(0)
+    bench.run_until(lambda: bench.stopped)
+    assert "the guard failed to hold 3 times in a row" in bench.cause
+
+
+@pytest.mark.parametrize("lost", ["controller", "sensors"])
+def test_a_fault_brakes_only_while_signals_are_fresh(lost):
+    bench = Workbench("cartpole_robot", reset__until="")
+    bench.policy = lambda _: (3.0,)
+    bench.arm(0.25).alive.remove(lost)
+    bench.run_until(lambda: bench.stopped)
+    assert bench.commands[-1] == (0.0,)
+    assert (min(bench.commands)[0] < -1) == (abs(bench.rig.state[2]) < 0.4) == (lost != "sensors")
+
+
+@pytest.mark.parametrize("seconds", [0.7, 1.3, 2.1, 3.4])
+@pytest.mark.parametrize("file", ["cartpole_robot", "furuta_robot"])
+def test_a_swinging_pole_does_not_drag_a_stopped_rig_to_its_end_stop(file, seconds):
+    bench = Workbench(file)
+    high = bench.settings.limits[0][1]
+    bench.policy = lambda s: (
+        high * (math.copysign(0.5, s[3] * math.cos(s[2])) - 0.3 * s[0] - 0.1 * s[1]),
+    )
+    bench.arm(0.6 + seconds).supervisor.stop(Stop("asked"))
+    assert bench.run(10).stopped
+    assert bench.rig.end_stop_touches == 0
+
+
+def test_deployed_it_runs_on_with_no_reset_but_under_the_same_rules():
+    bench = Workbench(episodic=False, episode_steps=5, goal="true").arm(3)
+    assert [report.state[:2] for report in bench.reports] == [(1, step) for step in range(60)]
+    bench.rig.state[1] = 20.0
+    bench.run_until(lambda: bench.stopped, seconds=0.1)
+    assert bench.endings == [Outcome.FAILURE]
+
+
+def test_each_episode_draws_its_own_goal_within_reach():
+    bench = Workbench("base_robot", episode_steps=1).arm(10)
+    goals = [report.state[2:] for report in bench.reports if not report.reward]
+    assert len(set(goals)) == len(goals) > 8
+    assert all(0.25 < math.hypot(*goal) < 2.05 for goal in goals)
+
+
+def jog(file, wiring=1.0, **options):
+    bench, said = Workbench(file, Jog, **options), []
+    bench.episodes.say, bench.wiring = said.append, wiring
+    bench.arm(0).run_until(lambda: bench.stopped, seconds=200)
+    return bench, "\n".join(said)
+
+
+@pytest.mark.parametrize("name", ["pendulum", "cartpole", "furuta", "acrobot", "base"])
+def test_every_shipped_rig_passes_its_jog_at_low_power(name):
+    bench, said = jog(f"{name}_robot")
+    assert isinstance(bench.supervisor.stopped_by, Stop), bench.cause
+    assert said.count("the reset takes") == 2 * len(bench.settings.actions)
+    for index, (_, high) in enumerate(bench.settings.limits):
+        assert max(abs(command[index]) for command in bench.commands) == pytest.approx(0.3 * high)
+
+
+def figure(said, words):
+    return float(said.split(words)[1].split()[0])
+
+
+def test_a_jog_measures_direction_delay_and_dead_band():
+    _, said = jog("cartpole_robot", mock__delay=0.06)
+    assert "force +3: x rises" in said
+    assert "the guard brakes it" in said
+    assert figure(said, "delay about") == pytest.approx(60, abs=15)
+    _, said = jog("pendulum_robot", jog_power=0.6)
+    assert figure(said, "dead band at most") == pytest.approx(0.16 * math.pi / 2, abs=0.1)
+
+
+@pytest.mark.parametrize("file", ["pendulum_robot", "cartpole_robot", "furuta_robot"])
+def test_a_jog_finds_a_wrong_sign_before_the_formula_is_applied(file):
+    bench, _ = jog(file, wiring=-1.0)
+    assert "wrong sign" in bench.cause
+    assert min(bench.commands)[0] == 0
+
+
+def test_a_jog_says_when_nothing_moves():
+    assert "nothing moved" in jog("pendulum_robot", wiring=0.0)[0].cause
