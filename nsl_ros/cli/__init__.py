@@ -23,6 +23,7 @@ COMMANDS = {
     "export": "write a run's transitions as CSV and its figures as PDF",
     "reproduce": "run the paper's experiments and check its claims",
     "sweep": "run many seeds and settings in parallel",
+    "settings": "list every setting",
 }
 
 
