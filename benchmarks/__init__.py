@@ -1,0 +1,1 @@
+"""Benchmarks. Each module has a `main`, and prints its figures beside their baselines."""
