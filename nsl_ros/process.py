@@ -1,5 +1,6 @@
 """What every nsl_ros program does as a process: its threads, its signals and its exit code."""
 
+import io
 import os
 import signal
 import sys
@@ -41,6 +42,8 @@ def use_one_thread() -> None:
 def run_program(name: str, body: Callable[[], int | None]) -> int:
     """Return a program's exit code, after one line on standard error if it failed."""
     use_one_thread()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return body() or 0
     except KeyboardInterrupt:

@@ -98,8 +98,10 @@ def parse(source: str | bytes) -> Any:
         ]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tab = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise NslError(f"line {line}: {error.problem}{tab}") from None
+        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        if re.search(rb"(:|\n *)\xc2\xa0", source if isinstance(source, bytes) else b""):
+            hint = "; it has a no-break space, as pasted from a web page, where YAML needs a space"
+        raise NslError(f"line {line}: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise NslError(f"{str(error).splitlines()[0]}; save it as UTF-8 text") from None
     documents = [document for document in documents if document is not None]

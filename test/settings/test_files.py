@@ -84,6 +84,7 @@ def test_whole_numbers_serve_for_doubles():
         (body(f"reward: {'1+' * 2000}1"), "the limit is 2,000"),
         ("/**:\n\tros__parameters:\n", "line 2.*spaces, not tabs"),
         ("/**:\n  ros_parameters:\n    seed: 1\n", "ros__parameters"),
+        (body("seed:\xa01", "steps: 2"), "no-break space"),
         ("discount: 0.9\n", "ros__parameters"),
         ("", "ros__parameters"),
         ("#" * 300_000, "limit of 256 KiB"),
