@@ -1,0 +1,1 @@
+"""How many steps and CPU seconds the learners need: `python -m benchmarks.learning --help`."""
