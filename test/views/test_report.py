@@ -1,6 +1,7 @@
 """`nsl report` and `nsl export`."""
 
 import csv
+import dataclasses
 import html
 import os
 import shutil
@@ -16,6 +17,7 @@ from nsl_ros.views.report.animation import animate
 from nsl_ros.views.report.closeup import Closeup, best_episode
 from nsl_ros.views.report.curves import mean_of_seeds
 from nsl_ros.views.report.variants import find_variants, leading
+from nsl_ros.views.scenes import scene_for
 
 ODD_NAMES = (r"$\no{$", "</svg><b>", '=1+1,"\n\x00温', "</script>")
 ODD_TASK = Task(
@@ -164,6 +166,8 @@ def test_ten_million_steps_are_sampled_and_a_long_episode_is_cut(car):
     assert (run.steps, len(run.sample)) == (10**7, 100_000)
     animation = animate(run.scene, np.zeros((3000, 3)))
     assert (len(animation.frames), animation.speed, animation.seconds) == (301, 4, 50)
+    slow = scene_for(dataclasses.replace(run.task, period=10.0), run.sample["state"])
+    assert animate(slow, np.zeros((21, 3))).seconds == 200
 
 
 @pytest.mark.parametrize("command", ["report", "export"])

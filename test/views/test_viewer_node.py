@@ -25,7 +25,8 @@ def added(arrays):
 
 
 def test_a_run_is_shown_to_late_watchers_and_outlives_its_viewer(start, ros, namespace):
-    options = ("--speed", "40", "--episodes", "10000", "--set", "episode_steps=30")
+    options = ("--speed", "40", "--episodes", "10000", "--set", "episode_steps=20")
+    options += ("--set", "sarsa.temperature=0.1")
     sim = start(*NSL, "sim", "acrobot", *options, "--out", "run", "--namespace", namespace)
     joints = ros.collect(JointState, "joint_states")
     errors, temperatures, returns = (
@@ -35,7 +36,7 @@ def test_a_run_is_shown_to_late_watchers_and_outlives_its_viewer(start, ros, nam
     wait_for(lambda: joints and errors and temperatures and returns, "the plain topics")
     assert joints[0].name == ["shoulder", "elbow"]
     assert len(joints[0].position) == len(joints[0].velocity) == 2
-    assert returns[0].data == -30
+    assert returns[0].data == -20
     assert 0 < temperatures[0].data <= 0.1
     assert any(error.data for error in errors)
 

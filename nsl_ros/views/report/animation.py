@@ -31,7 +31,8 @@ class Animation(NamedTuple):
 def animate(scene: Scene, poses: Array) -> Animation:
     """A long episode is played faster, and a very long one is cut short."""
     seconds = (len(poses) - 1) * scene.task.period
-    speed = min(math.ceil(seconds * FRAME_RATE / _MOST_FRAMES), _MOST_SPEED)
+    fastest = max(_MOST_SPEED, math.floor(scene.task.period * FRAME_RATE))  # a step each frame
+    speed = min(math.ceil(seconds * FRAME_RATE / _MOST_FRAMES), fastest)
     shown = min(seconds, speed * _MOST_FRAMES / FRAME_RATE)
     count = max(round(shown * FRAME_RATE / speed), 1) + 1
     track = scene.poses.resample(poses, np.linspace(0, shown / scene.task.period, count))

@@ -15,7 +15,7 @@ from nsl_ros.views.plane import tame
 from nsl_ros.views.report.variants import Variant
 from nsl_ros.views.scenes import scene_for
 
-_MOST_STEPS = 3000  # of one episode
+MOST_STEPS = 3000  # of one episode
 # A long run is sampled in blocks, since each scattered row would cost a read from the disk.
 _BLOCKS, _BLOCK_ROWS = 100, 1000
 _MAP_POINTS = 101
@@ -57,6 +57,10 @@ class Closeup:
         )
 
     @property
+    def best(self) -> Clip | None:
+        return next((clip for clip in self.clips if "best" in clip.title.lower()), None)
+
+    @property
     def latencies(self) -> Array:
         """The seconds from hearing a state to sending its answer."""
         latencies: Array = self.sample["latency"]
@@ -78,7 +82,7 @@ def best_episode(curve: Curve) -> int:
 
 
 def _unfinished(rows: Rows) -> list[Clip]:
-    start = rows[:_MOST_STEPS]
+    start = rows[:MOST_STEPS]
     start = np.array(start[start["episode"] == start["episode"][:1]])
     return [Clip("First", "an episode that did not finish", start)] if len(start) else []
 
@@ -91,7 +95,11 @@ def _clips(curve: Curve, rows: Rows) -> list[Clip]:
         ("latest", len(curve.steps) - 1),
     ):
         titles.setdefault(index, []).append(title)
-    return [_clip(" and ".join(titles[i]).capitalize(), curve, i, rows) for i in titles]
+    return [_clip(_listed(words).capitalize(), curve, i, rows) for i, words in titles.items()]
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def _clip(title: str, curve: Curve, index: int, rows: Rows) -> Clip:
@@ -101,4 +109,4 @@ def _clip(title: str, curve: Curve, index: int, rows: Rows) -> Clip:
         f"return {total:.4g}"
     )
     start = int(end - steps)
-    return Clip(title, caption, np.array(rows[start : start + min(int(steps), _MOST_STEPS)]))
+    return Clip(title, caption, np.array(rows[start : start + min(int(steps), MOST_STEPS)]))

@@ -54,6 +54,7 @@ def learning_curves(variants: Sequence[Variant]) -> Figure | None:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         key = _one(axes, curves[0], x, y) if alone else _many(axes, variants, x, y, len(curves))
+        axes.set_xlim(0, 1.04 * max(getattr(curve, x)[-1] for curve in curves))
     legend(figure, list(key.values()), list(key), loc="upper center", ncol=4 if alone else 3)
     return figure
 

@@ -117,8 +117,7 @@ def _map(axes: Any, run: Closeup, heights: Any, title: str, colours: Any, **limi
         interpolation="none",
         **limits,
     )
-    best = next((clip for clip in run.clips if "best" in clip.title.lower()), None)
-    if best and not plane.is_line:
+    if (best := run.best) and not plane.is_line:
         ends = plane.joins(plane.shares(best.poses[:, run.scene.poses.state]))
         steps = (lows + ends * (highs - lows)).reshape(-1, 2, 2)
         colour = "white" if colours is _VALUES else "#1c2431"

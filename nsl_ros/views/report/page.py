@@ -16,7 +16,7 @@ from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.settings import schema
 from nsl_ros.views.report import figures
 from nsl_ros.views.report.animation import VIEW_BOX, animate
-from nsl_ros.views.report.closeup import Clip, Closeup
+from nsl_ros.views.report.closeup import MOST_STEPS, Clip, Closeup
 from nsl_ros.views.report.curves import MOST_VARIANTS, learning_curves
 from nsl_ros.views.report.drawing import as_svg, styled
 from nsl_ros.views.report.markup import Markup, table, tag
@@ -129,10 +129,18 @@ def _details(run: Closeup) -> Iterator[str]:
         ) * run.passes_over_luck
         players = tag("div", *(_player(run, clip) for clip in run.clips), class_="players")
         yield _section("Episodes", note, players)
-    note = "What the learner believed when it was last saved. The line is the best episode."
+    note = "What the learner believed when it was last saved."
+    if run.best and not run.values.plane.is_line:
+        note += " The line is the best episode."
     yield _figure("Values and policy", note, figures.maps(run))
     traced = len(run.task.state) + len(run.task.action) + 1
-    note = f"The first {figures.MOST_TRACES} of {traced}." if traced > figures.MOST_TRACES else ""
+    note = (
+        f"The first {figures.MOST_TRACES} of {traced} traces."
+        if traced > figures.MOST_TRACES
+        else ""
+    )
+    if any(len(clip.rows) == MOST_STEPS for clip in run.clips):
+        note += f" Only the first {MOST_STEPS:,} steps of an episode are shown."
     yield _figure("States and actions", note, figures.traces(run), "No step was recorded.")
     yield _figure("Loop timing", _timing(run), figures.timing(run), "Too few steps were recorded.")
     rows = [*_settings(run.saved).items(), *_versions(run.saved)]
@@ -183,7 +191,7 @@ def _timing(run: Closeup) -> str:
     return (
         f"In {among} steps, the controller answered in a median of {median}, in {high} at the 99th"
         f" percentile and in {worst} at worst. The period is {run.task.period:g} s."
-        + f" In {changed:,} the plant applied another action than the one asked for."
+        + f" In {changed:,} of them, the action applied was not the one asked for."
         * bool(changed)
     )
 
