@@ -9,7 +9,16 @@ import numpy as np
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.studies import published
 from nsl_ros.studies.output import plus_minus
-from nsl_ros.studies.protocol import METHODS, PAPER_RUNS, Experiment, Results, acrobot, car, samples
+from nsl_ros.studies.protocol import (
+    ACROBOT_EPISODES,
+    METHODS,
+    PAPER_RUNS,
+    Experiment,
+    Results,
+    acrobot,
+    car,
+    samples,
+)
 from nsl_ros.studies.significance import published_p
 from nsl_ros.studies.theorem import ONLINE_STEPS, TheoremCheck
 
@@ -76,12 +85,14 @@ def _table(results: Results) -> Verdict:
     ]
     least, experiment, measure = min(cells)
     agreeing = sum(p >= LEVEL for p, _, _ in cells)
-    verdict = HOLDS if least >= LEVEL / len(cells) else FAILS  # Bonferroni's correction
+    limit = LEVEL / len(cells)  # Bonferroni's correction
+    verdict = HOLDS if least >= limit else FAILS
     return Verdict(
         "Table 1 reproduces",
         verdict if len(results[experiment]) >= PAPER_RUNS else NOT_SHOWN,
         f"{agreeing} of {len(cells)} figures agree at 95%; furthest: {measure} of "
-        f"{METHODS[experiment.method]} at T0 = {experiment.t0:g}, p = {least:.2g}",
+        f"{METHODS[experiment.method]} at T0 = {experiment.t0:g}, "
+        f"p = {least:.2g} (limit {limit:g})",
     )
 
 
@@ -116,11 +127,11 @@ def _acrobot(results: Results, discount: float) -> list[Verdict]:
     nsl, baseline = (samples(results[acrobot(method, discount)]) for method in METHODS)
     episodes = published.ACROBOT_CONVERGENCE["nsl"]
     verdict, interval = below(nsl["settled"], _ABOUT * episodes)
+    never = sum(episode > ACROBOT_EPISODES for episode in nsl["settled"])
+    evidence = f"Settled at: {interval}; {never} of {len(nsl['settled'])} runs never settle"
     prefix = f"Acrobot, γ = {discount:g}: NSL"
     return [
-        Verdict(
-            f"{prefix} converges in about {episodes} episodes", verdict, f"Settled at: {interval}"
-        ),
+        Verdict(f"{prefix} converges in about {episodes} episodes", verdict, evidence),
         _edge(f"{prefix} converges sooner", "Settled at", nsl["settled"], baseline["settled"]),
         _edge(
             f"{prefix} ends with a better policy",

@@ -31,10 +31,12 @@ def connect(address: str) -> Any:
     """Return a client, which is also a context that closes it."""
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise NslError("--dask needs Dask: pip install 'dask[distributed]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures get one line instead
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # a failure gets one line
     try:
+        resolve_address(address)  # a client that chokes on an address cannot be closed
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NslError(f"no Dask scheduler answers at {shown(address)}: {error}") from None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nsl_ros.studies import published
 from nsl_ros.studies.output import Row, interval_columns, plus_minus, print_table, write_csv
-from nsl_ros.studies.protocol import METHODS, Experiment, Results, samples
+from nsl_ros.studies.protocol import ACROBOT_EPISODES, METHODS, Experiment, Results, samples
 from nsl_ros.studies.significance import paired_p
 
 _ACROBOT_MEASURES = {
@@ -30,7 +30,8 @@ def print_tables(results: Results) -> None:
     runs = len(next(iter(results.values())))
     legend = f"mean of {runs} runs ± 95% interval (the paper's); p tests NSL against the baseline"
     _print(f"Table 1: {legend}", {"t0": "T0", "eta0": "η0"}, published.MEASURES, _car_rows(results))
-    _print("Acrobot", {"discount": "γ"}, _ACROBOT_MEASURES, _acrobot_rows(results))
+    title = f"Acrobot: a run that never settles counts as {ACROBOT_EPISODES + 1}"
+    _print(title, {"discount": "γ"}, _ACROBOT_MEASURES, _acrobot_rows(results))
 
 
 def _car_rows(results: Results) -> list[Row]:
