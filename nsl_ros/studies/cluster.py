@@ -3,7 +3,10 @@
 import asyncio
 import importlib
 import logging
+import os
 import pickle
+import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -17,12 +20,17 @@ from nsl_ros.runs.checkpoint import CHECKPOINT
 from nsl_ros.runs.folder import replacing
 from nsl_ros.studies.output import is_occupied
 from nsl_ros.studies.sweep_run import Job, run_job
-from nsl_ros.studies.workers import POLL_SECONDS, Failure
+from nsl_ros.studies.workers import DIED, POLL_SECONDS, Failure, follow_parent
 
 CONNECT_SECONDS = 10
 # This many runs for each worker thread are under way at once: enough to keep all busy, and few
 # enough that finished folders never pile up in the cluster's memory.
 _AHEAD = 2
+# The thread count must be set before numpy loads.
+_START = (
+    "import sys; from nsl_ros.process import use_one_thread; use_one_thread(); "
+    f"from {__name__} import answer_letter; answer_letter(*sys.argv[1:])"
+)
 
 Files = dict[str, bytes]
 
@@ -88,20 +96,38 @@ def _parcel(job: Job, files: Files) -> Callable[[], tuple[Files, str]]:
 
 
 def _run_away(job: Job, files: Files) -> tuple[Files, str]:
-    """On a worker: run in a scratch folder, and return its files and any failure's cause."""
+    """On a worker: run in a scratch folder, and return its files and any failure's cause.
+
+    The run gets a process of its own. The worker's numpy may use several threads, which would
+    change the planner's rounding, and Dask can neither stop a thread nor survive its crash.
+    """
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     with tempfile.TemporaryDirectory(prefix="nsl-") as scratch:
-        folder, cause = Path(scratch, "run"), ""
+        folder, letter = Path(scratch, "run"), Path(scratch, "letter")
         _write(folder, files)
-        try:
-            # Dask cannot stop a thread, so the run must notice that its client has gone.
-            run_job(job._replace(folder=folder), lambda: bool(task.state == "cancelled"))
-        except Exception as error:
-            cause = Failure.of(error).cause
-        return _read(folder), cause
+        letter.write_bytes(pickle.dumps(job._replace(folder=folder)))
+        command = [sys.executable, "-c", _START, str(letter), str(os.getpid())]
+        imports = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        with subprocess.Popen(command, env=os.environ | imports) as process:
+            while process.poll() is None:
+                if task.state == "cancelled":
+                    process.kill()
+                time.sleep(POLL_SECONDS)
+        return _read(folder), DIED if process.returncode else pickle.loads(letter.read_bytes())
+
+
+def answer_letter(letter: str, worker: str) -> None:
+    """Run the job in a file, and leave the cause of any failure in its place."""
+    follow_parent(int(worker))
+    cause = ""
+    try:
+        run_job(pickle.loads(Path(letter).read_bytes()))
+    except Exception as error:
+        cause = Failure.of(error).cause
+    Path(letter).write_bytes(pickle.dumps(cause))
 
 
 def _bring_home(future: Any, folder: Path) -> Failure | None:

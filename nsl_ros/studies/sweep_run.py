@@ -1,6 +1,5 @@
 """One run of a sweep: an ordinary run, in an ordinary folder."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,8 +39,8 @@ class Job(NamedTuple):
         return saved.closed and progress.exhausts(settings)
 
 
-def run_job(job: Job, interrupted: Callable[[], bool] = bool) -> None:
+def run_job(job: Job) -> None:
     request = resolve([], {**job.values, "out": str(job.folder), "resume": job.begun})
     plant = simulation(request.settings)
     with Run(request, plant.task) as run:
-        train(run, plant, interrupted)
+        train(run, plant)

@@ -16,6 +16,7 @@ from joblib.externals import loky
 from nsl_ros.errors import NslError
 
 POLL_SECONDS = 0.1
+DIED = "its process died: it crashed, or ran out of memory"
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -61,7 +62,7 @@ def in_processes(
                 if isinstance(error, loky.BrokenProcessPool):
                     pools[slot].shutdown()
                     pools[slot] = _new_pool()
-                    yield job, Failure("its process died: it crashed, or ran out of memory")
+                    yield job, Failure(DIED)
                 else:
                     yield job, future.result() if error is None else Failure.of(error)
     finally:
@@ -72,7 +73,7 @@ def in_processes(
 def _new_pool() -> Any:
     # Starting this helper unblocks signals, so it must not happen inside `_submit`.
     multiprocessing.resource_tracker.ensure_running()
-    return loky.ProcessPoolExecutor(1, initializer=_follow_parent, initargs=(os.getpid(),))
+    return loky.ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),))
 
 
 def _submit(pool: Any, function: Callable[[_Job], _Result], job: _Job) -> "futures.Future[_Result]":
@@ -85,7 +86,7 @@ def _submit(pool: Any, function: Callable[[_Job], _Result], job: _Job) -> "futur
     return future
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """End this worker when its parent has gone, however it went."""
 
     def watch() -> None:

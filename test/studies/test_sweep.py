@@ -10,7 +10,8 @@ from support import NSL, contents, episode_rows, wait_for
 
 from nsl_ros import SavedRun
 
-SMALL = ("mountain_car", "--learner", "nsl,framling", "--seeds", 2, "--set", "episode_steps=60")
+SHORT_RUNS = ("mountain_car", "--seeds", 2, "--set", "episode_steps=60")
+SMALL = (*SHORT_RUNS, "--learner", "nsl,framling")
 
 
 def table(path):
@@ -90,11 +91,11 @@ def test_a_failed_run_is_reported_and_spoils_no_other(nsl, reference, request, w
     if where == "dask":
         place = ("--dask", request.getfixturevalue("cluster").scheduler.address)
     grid = ("--grid", "sarsa.step_size=1e9,0.2")
-    code, printed = nsl("sweep", *SMALL, "--episodes", 12, *grid, *place, "--out", "s")
+    code, printed = nsl("sweep", *SHORT_RUNS, "--episodes", 12, *grid, *place, "--out", "s")
     assert code == 1
-    assert printed.splitlines()[-1].startswith("nsl: 4 of 8 runs failed")
-    assert ["diverged" in row["error"] for row in table("s/runs.csv")] == [True, False] * 4
-    bad, good = table("s/sweep.csv")[:2]
+    assert printed.splitlines()[-1].startswith("nsl: 2 of 4 runs failed")
+    assert ["diverged" in row["error"] for row in table("s/runs.csv")] == [True, False] * 2
+    bad, good = table("s/sweep.csv")
     assert (bad["failed"], bad["return"]) == ("2", "")
     assert good["return"] == table(reference / "sweep.csv")[0]["return"]
 
