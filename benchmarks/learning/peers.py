@@ -95,6 +95,7 @@ def mushroom(task: str, seed: int, curve: Curve) -> None:
     from mushroom_rl.features import Features
     from mushroom_rl.features.tiles import Tiles
     from mushroom_rl.policy import EpsGreedy
+    from mushroom_rl.utils.parameters import Parameter
     from mushroom_rl.utils.spaces import Box, Discrete
 
     def state(seen: Any) -> Any:
@@ -112,7 +113,7 @@ def mushroom(task: str, seed: int, curve: Curve) -> None:
     shapes = {"input_shape": (features.size,), "output_shape": (actions,), "n_actions": actions}
     # The example relies on zero being optimistic, which it is not where rewards are positive.
     policy = EpsGreedy(0.05 if task == "CartPole-v1" else 0.0)
-    agent = TrueOnlineSARSALambda(info, policy, 0.1 / _TILINGS, 0.9, features, shapes)
+    agent = TrueOnlineSARSALambda(info, policy, Parameter(0.1 / _TILINGS), 0.9, features, shapes)
     seen, _ = env.reset(seed=seed)
     steps = 1
     while curve.goes_on(steps, greedy):

@@ -9,6 +9,9 @@ from nsl_ros.learning.planner.memory import Indices
 from nsl_ros.learning.planner.network import gaussians
 from nsl_ros.task import Array
 
+# One row in this many is drawn at random: close pairs are what tells noise from detail.
+_RANDOM_PART = 5
+
 
 class Basis(NamedTuple):
     """Gaussian units, mixed so that independent unit weights give a Gaussian process."""
@@ -42,17 +45,17 @@ def pivoted_basis(pool: Array, sharpness: Array, most: int, tolerance: float) ->
 
 
 def spread_out(inputs: Array, count: int, random: np.random.Generator) -> Indices:
-    """Return up to `count` row numbers: half as far apart as can be, half at random."""
+    """Return up to `count` row numbers: most as far apart as can be, a few at random."""
     if len(inputs) <= count:
         return np.arange(len(inputs))
     norms = np.sum(inputs**2, axis=1)
     distance = np.full(len(inputs), np.inf)
-    for _ in range(count // 2):
+    for _ in range(count - count // _RANDOM_PART):
         row = distance.argmax()
         np.minimum(distance, norms - 2 * (inputs @ inputs[row]) + norms[row], out=distance)
         distance[row] = -np.inf
     taken = np.isneginf(distance)
-    taken[random.choice(np.flatnonzero(~taken), count - count // 2, replace=False)] = True
+    taken[random.choice(np.flatnonzero(~taken), count // _RANDOM_PART, replace=False)] = True
     return np.flatnonzero(taken)
 
 

@@ -39,7 +39,7 @@ class Chain:
         self._rewards = np.empty(rows, dtype=np.float32)
         self.promise = np.full(grid.size, -np.inf)  # each node's best reward, however unlikely
         for i, outputs in enumerate(self._predictions(actions)):
-            np.maximum(self.promise, outputs[-1], out=self.promise)
+            np.maximum(self.promise, model.promised(outputs[-1]), out=self.promise)
             own = slice(i * grid.size, (i + 1) * grid.size)
             self._nodes[own], self._weights[own], self._rewards[own] = self._move(
                 outputs, discount, doublings

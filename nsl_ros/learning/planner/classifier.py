@@ -17,14 +17,19 @@ from nsl_ros.learning.planner.memory import Indices
 from nsl_ros.learning.planner.network import Network
 from nsl_ros.task import Array
 
-_SHARPNESS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+_SHARPNESS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 _LOCAL = _SHARPNESS.index(8.0)
-_AMPLITUDES = (4.0, 16.0, 64.0, 256.0)
+_AMPLITUDES = (4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0)
+_STARTS = ((1, 5), (2, 2), (2, 4), (4, 2), (6, 1))  # places in those two lists
+# A few ends count as this many, or they would be explained away as chance.
+_LEAST_EVIDENCE = 8
+# The log prior odds against each halving of a width: a narrow spike fits any one example.
+_OCCAM = 2.0
 # Ends are rare, so where nothing is known the log odds of one are low.
 _PRIOR_LOGIT = -6.0
 _SEARCH_ROWS, _SEARCH_UNITS = 500, 40
 _FINAL_UNITS = 80
-_NEWTON_STEPS = 30
+_NEWTON_STEPS = 40
 
 
 class Examples(NamedTuple):
@@ -50,12 +55,13 @@ def choose_prior(
 
     @functools.cache
     def cost(choice: tuple[int, ...]) -> float:
-        return _logistic(sample, *prior(choice), _SEARCH_UNITS)[1]
+        return _logistic(sample, *prior(choice), _SEARCH_UNITS)[1] + _OCCAM * sum(choice[:-1])
 
     variables = int(owner.max()) + 1
     widest = _LOCAL if local else 0
     options = [*[range(widest, len(_SHARPNESS))] * variables, range(len(_AMPLITUDES))]
-    choice = (*[max(widest, 2)] * variables, 2)
+    # No single variable may tell much, so the search starts from the best choice common to all.
+    choice = min(((*[i] * variables, j) for i, j in _STARTS if i >= widest), key=cost)
     for _ in range(3):
         for place, allowed in enumerate(options):
             tried = [i for i in allowed if i == 0 or abs(i - choice[place]) <= 1]
@@ -75,6 +81,7 @@ def _logistic(
     ends, before, others = examples
     inputs = np.vstack(examples)
     signs = np.where(np.arange(len(inputs)) < len(ends), 1.0, -1.0)
+    counts = np.where(signs > 0, max(_LEAST_EVIDENCE / len(ends), 1), 1)
     # Units are needed along the boundary: at the ends, just before them, and at a few other rows.
     pool = np.vstack([ends, before, others[:: max(len(others) // 20, 1)]])
     basis = pivoted_basis(pool, sharpness, units, 0.1 / amplitude**2)
@@ -82,16 +89,16 @@ def _logistic(
 
     def loss(weights: Array) -> float:
         margins = signs * (design @ weights + _PRIOR_LOGIT)
-        return float(np.logaddexp(0, -margins).sum() + weights @ weights / 2)
+        return float(counts @ np.logaddexp(0, -margins) + weights @ weights / 2)
 
     identity = np.eye(design.shape[1])
     weights = np.zeros(design.shape[1])
     cost = loss(weights)
     for _ in range(_NEWTON_STEPS):
         wrong = expit(-signs * (design @ weights + _PRIOR_LOGIT))
-        gradient = weights - design.T @ (signs * wrong)
-        live = wrong > 1e-7
-        rooted = design[live] * np.sqrt(wrong * (1 - wrong))[live, None]
+        gradient = weights - design.T @ (counts * signs * wrong)
+        live = wrong > 1e-3 / amplitude**2
+        rooted = design[live] * np.sqrt(counts * wrong * (1 - wrong))[live, None]
         factor = cho_factor(rooted.T @ rooted + identity, check_finite=False)
         step = cho_solve(factor, gradient, check_finite=False)
         if gradient @ step < 0.02:

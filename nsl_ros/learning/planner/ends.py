@@ -6,13 +6,17 @@ from nsl_ros.learning.planner.basis import some
 from nsl_ros.learning.planner.classifier import Examples, choose_prior, fit_classifier
 from nsl_ros.learning.planner.coordinates import Coordinates
 from nsl_ros.learning.planner.memory import Experience
-from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.network import Network, gaussians
 from nsl_ros.learning.planner.regression import Regression
 from nsl_ros.task import Array, Outcome
 
 # Each failure is counted this many more times, displaced by this many of the model's errors, so
 # that plans keep a margin from it.
 _ECHOES, _MARGIN = 4, 2.0
+# This many states, out to this multiple of the data's range, are taken to be no goal unless they
+# resemble one in the variables that matter.
+_DECOYS, _REACH = 1000, 1.3
+_DECOY_SHARPNESS, _UNRELATED = 3.0, 0.1
 _PAY_SAMPLE = 100
 # Pay that varies by less than this share of the largest reward is taken as fixed.
 _FIXED_PAY = 0.1
@@ -45,7 +49,13 @@ def fit_ends(
     if goal.any():
         # A failure overrides a goal, so it says nothing about where goals are.
         examples = Examples(end[goal], start[goal], end[~seen.ended])
-        odds.append(fit_classifier(examples, *choose_prior(examples, owner, False, random)))
+        sharpness, amplitude = choose_prior(examples, owner, False, random)
+        # Where there are no data the fit is free to invent a goal, and plans would run to it.
+        offsets = random.uniform(-_REACH, _REACH, (_DECOYS, len(coordinates)))
+        decoys = inputs(coordinates.centre + coordinates.radius * offsets, np.zeros(_DECOYS))
+        kinship = gaussians(decoys, examples.ends, _DECOY_SHARPNESS * (sharpness > 0)).max(axis=1)
+        others = np.vstack([examples.others, decoys[kinship < _UNRELATED]])
+        odds.append(fit_classifier(examples._replace(others=others), sharpness, amplitude))
     if failure.any():
         # A flat cost for each step implies a goal. Until it is found, failures are not assumed to
         # reach beyond where they were seen, for that might hide it.

@@ -42,7 +42,8 @@ def fit_model(
     smooth = _unless_too_few(~clipped & (seen.outcome != Outcome.FAILURE))
     running = _unless_too_few(~seen.ended)
     changes, delay = fitter.changes(smooth, delay)
-    motion = Network.side_by_side([*changes, fitter.reward(running)])
+    reward, squared = fitter.reward(running)
+    motion = Network.side_by_side([*changes, reward])
     # A model with no ends or noise yet, whose errors tell what those are.
     model = Model(
         coordinates=coordinates,
@@ -51,6 +52,7 @@ def fit_model(
         limits=limits,
         stops=stops,
         reward_range=_reward_range(seen.reward[running]),
+        squared=np.array(squared),
         noise=np.zeros(len(coordinates)),
         delay=delay,
     )
@@ -92,21 +94,26 @@ class _Fitter:
                 break
         return [fit.fit(inputs, self._random) for fit in fits], delay
 
-    def reward(self, rows: Indices) -> Network:
+    def reward(self, rows: Indices) -> tuple[Network, bool]:
         """Fit the reward to the state before the step or after it, whichever explains it.
 
         Plans use it on the state before. That pays each reward one step late, which changes no
-        choice.
+        choice. Also return `Model.squared`.
         """
         targets = self._seen.reward[rows]
         before, after = (self.inputs(at, np.zeros(2))[rows] for at in (self.start, self.end))
         # With the reward as a coordinate, the sample takes in the rare ones.
         scaled = 4 * targets / (np.ptp(targets) or 1)
         sample = self._sample(np.column_stack([scaled - scaled.mean(), before]))
-        early, late = Regression(before, targets, sample), Regression(after, targets, sample)
-        if late.cost < early.cost - _CONVINCING:
-            return late.fit(after, self._random)
-        return early.fit(before, self._random)
+        fit, inputs = Regression(before, targets, sample), before
+        if (other := Regression(after, targets, sample)).cost < fit.cost - _CONVINCING:
+            fit, inputs = other, after
+        if targets.max() < 0 and not fit.constant:
+            # A distance has a sharp tip just where it matters most, but its square is smooth.
+            squared = Regression(inputs, -(targets**2), sample)
+            if squared.cost - np.log(-2 * targets[sample]).sum() < fit.cost - _CONVINCING:
+                return squared.fit(inputs, self._random), True
+        return fit.fit(inputs, self._random), False
 
     def _sample(self, inputs: Array) -> Indices:
         """Choose the rows that priors are fitted to; each run gets an equal share."""

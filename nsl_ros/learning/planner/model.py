@@ -25,6 +25,7 @@ class Model:
     limits: Array  # low and high × variables: where the plant clips, else the largest float
     stops: Mask  # low and high × variables × variables: reaching this limit zeroes that variable
     reward_range: Array
+    squared: Mask  # rewards are costs, and the network gives minus their square
     noise: Array  # the standard deviation of each variable's random disturbance in a step
     delay: Array  # in periods, of this run and of the one that it inherited from
 
@@ -48,9 +49,13 @@ class Model:
                 points[hit, other] = 0.0
         return points
 
+    def promised(self, predicted: Array) -> Array:
+        """Turn the network's last output into rewards, however unlikely."""
+        return np.copysign(np.sqrt(np.abs(predicted)), predicted) if self.squared else predicted
+
     def rewards(self, predicted: Array) -> Array:
         low, high = self.reward_range.tolist()
-        rewards: Array = np.minimum(np.maximum(predicted, low), high)
+        rewards: Array = np.minimum(np.maximum(self.promised(predicted), low), high)
         return rewards
 
     def observed(self, points: Array, arrivals: Array) -> Array:

@@ -19,6 +19,7 @@ _NEAR = 0.15
 _CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
 # A gain of less than this share of the rewards' range is no reason to move.
 _NO_GAIN = 0.05
+_LEAST_GAIN = 0.1
 _PLACES = 400
 
 
@@ -32,12 +33,15 @@ class Motives:
         best = model.predict(points, model.motion.given(actions))[1].max(axis=1)
         self._record = best.max()
         self.searching = _is_aimless(task, seen, model, best)
+        # The rewards' range grows with every stray, so curiosity goes by what there is to gain.
+        at_start = np.median(best[seen.first > 0] if seen.first.any() else best)
+        self._gain = max(self._record - at_start, _LEAST_GAIN * self._scale)
         self._most_pull = _cost_of_delay(seen, horizon)
 
     def caution(self, remoteness: Table) -> Table:
         return np.asarray(-_CAUTION * self._scale * np.clip(remoteness - _NEAR, 0, 1), np.float32)
 
-    def curiosity(self, remoteness: Table, promise: Array, gain: float) -> Table:
+    def curiosity(self, remoteness: Table, promise: Array, strength: float) -> Table:
         """`promise` is the reward that the model extrapolates to each node.
 
         A record there is worth a detour, even if it cannot be held: more may lie behind it.
@@ -49,9 +53,9 @@ class Motives:
             record = np.clip((promise - self._record) / (_NO_GAIN * self._scale) - 0.2, 0, 1)
             lure = _BOLDNESS * record * np.minimum(remoteness / _NEAR, 1)
             bonus = np.minimum(
-                self._scale * (_CURIOSITY * distance + lure), _CURIOSITY * self._most_pull
+                self._gain * (_CURIOSITY * distance + lure), _CURIOSITY * self._most_pull
             )
-        return np.asarray(gain * bonus, np.float32)
+        return np.asarray(strength * bonus, np.float32)
 
     def curious_share(self, steps: int) -> float:
         """Return the share of episodes that should explore."""

@@ -98,6 +98,7 @@ def _layout(plan: Plan, task: Task) -> dict[str, tuple[str, tuple[int, ...]]]:
         "model.limits": ("f", (2, variables)),
         "model.stops": ("b", (2, variables, variables)),
         "model.reward_range": ("f", (2,)),
+        "model.squared": ("b", ()),
         "model.noise": ("f", (variables,)),
         "model.delay": ("f", (2,)),
         "grid.counts": ("i", (variables,)),

@@ -151,13 +151,12 @@ class Planner(Learner):
 
     def _is_news(self, transition: Transition) -> bool:
         """Say whether a step calls for a replan ahead of the schedule."""
-        if not self._task.lock_step:
-            # A reset is free time.
-            return transition.outcome != Outcome.RUNNING
         policy = self._policy
-        return transition.outcome in TERMINAL and not (
-            policy and policy.expects_end(transition.next_state)
-        )
+        if transition.outcome == Outcome.RUNNING:
+            return False
+        if not (policy and self._task.lock_step):
+            return True  # A reset is free time.
+        return policy.expects_end(transition.next_state) != (transition.outcome in TERMINAL)
 
     def _is_due(self) -> bool:
         inline, waiting = self._task.lock_step, len(self._backlog)

@@ -1,5 +1,7 @@
 """Fitting one output with a sparse Gaussian process that shrugs off outliers."""
 
+import math
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -32,12 +34,13 @@ class Regression:
     ) -> None:
         self._mean, self._scale = float(targets.mean()), float(targets.std())
         self.constant = self._scale <= 1e-6 * abs(self._mean)
-        self.cost = 0.0
+        self.cost = 0.0  # minus the log evidence of the sample, in the targets' own units
         if self.constant:
             return
         self._targets = (targets - self._mean) / self._scale
         self._sample = sample
-        self._prior, self.cost = best_prior(inputs[sample], self._targets[sample])
+        self._prior, cost = best_prior(inputs[sample], self._targets[sample])
+        self.cost = cost + len(sample) * math.log(self._scale)
         # In a variable that seldom changes, every change would pass for an outlier.
         self._robust = robust and bool(spread(targets - np.median(targets)) > 0)
         if not self._robust:
