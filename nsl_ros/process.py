@@ -36,7 +36,7 @@ class Interruption:
 def use_one_thread() -> None:
     """More only slow these small products, and would make results depend on the machine."""
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+        os.environ[variable] = "1"
 
 
 def run_program(name: str, body: Callable[[], int | None]) -> int:

@@ -64,7 +64,7 @@ class Workbench:
         return list(ended.values())
 
     def arm(self, seconds=0.5):
-        assert self.supervisor.obstacle(self.settings.discount) == ""
+        assert self.supervisor.obstacle() == ""
         self.supervisor.arm()
         return self.run(seconds)
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from nsl_ros.robot.settings import ROBOT
 from nsl_ros.settings.schema import ENTRIES, Entry
 
 
@@ -12,7 +13,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     print("| Setting | Default | Takes | Meaning |\n| --- | --- | --- | --- |")
     # Those that every run has come before those of robots.
-    for entry in sorted(ENTRIES.values(), key=lambda entry: entry.rule.nodes[0] == "bridge"):
+    for entry in sorted(
+        ENTRIES.values(),
+        key=lambda entry: entry.rule.nodes == ROBOT and entry.name != "episode_steps",
+    ):
         if arguments.word in entry.name:
             print(_row(entry))
 

@@ -16,6 +16,8 @@ class Beat(NamedTuple):
     partner: str = ""
     note: str = ""  # the controller's folder, or the cause of a stop
     safe: tuple[float, ...] = ()  # the bridge's safe command
+    settings: str = ""  # a digest of its robot settings, if it has any
+    listeners: int = 0  # how many subscribers the watchdog's commands are sure to reach
 
     def encode(self) -> str:
         return json.dumps(self._replace(note=self.note[: _MAX_LENGTH // 8])._asdict())
@@ -28,8 +30,9 @@ class Beat(NamedTuple):
             beat = cls(
                 **{
                     name: str(fields[name])
-                    for name in ("node", "instance", "phase", "partner", "note")
+                    for name in ("node", "instance", "phase", "partner", "note", "settings")
                 },
+                listeners=int(fields["listeners"]),
                 age=float(fields["age"]),
                 safe=tuple(map(float, fields["safe"])),
             )

@@ -1,7 +1,7 @@
 """The `enable` service and the `estop` topic."""
 
+import math
 import time
-from collections.abc import Callable
 from typing import Any
 
 from std_msgs.msg import Bool
@@ -10,24 +10,29 @@ from std_srvs.srv import SetBool
 from nsl_ros.nodes.event_loop import DEFERRED
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import EVERY_QOS
+from nsl_ros.nodes.robot_port import CommandPublisher
 from nsl_ros.robot.fault import Stop
-from nsl_ros.robot.mode import Mode
+from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.supervisor import Supervisor
 
 # A request to arm waits this long for what may clear by itself, such as a peer that is starting.
-PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 5.0
 # Another sender, or a latched emergency stop, takes about this long to be discovered and heard.
 _LISTEN_SECONDS = 1.5
+# Requests that come this soon after a freeze this long were queued, and may no longer be meant.
+_FREEZE_SECONDS = 1.0
+_BACKLOG_SECONDS = 1.0
 
 
 class Arming:
-    def __init__(self, host: Host, supervisor: Supervisor, unheard: Callable[[], str]) -> None:
+    def __init__(self, host: Host, supervisor: Supervisor, command: CommandPublisher) -> None:
         self._host = host
         self._supervisor = supervisor
-        self._unheard = unheard
+        self._command = command
         self._born = time.monotonic()
         self._requests: list[tuple[Any, float]] = []
         self._tried = False
+        self._tended, self._thawed = math.inf, -math.inf
         self._pressed_at = 0
         self._service = host.node.create_service(SetBool, "enable", self._hear_request)
         for qos in EVERY_QOS:
@@ -36,17 +41,27 @@ class Arming:
     def obstacle(self) -> str:
         if self._host.interrupted():
             return "the bridge is shutting down"
-        obstacle = self._supervisor.obstacle(self._host.settings.discount) or self._unheard()
+        supervisor = self._supervisor
+        if obstacle := supervisor.obstacle() or self._command.unheard():
+            return obstacle
+        if supervisor.watchdog_listeners < max(self._command.listeners, 2):
+            return f"the watchdog does not yet reach every subscriber of {self._command.name}"
         young = time.monotonic() - self._born < _LISTEN_SECONDS
-        return obstacle or ("still listening for other senders" if young else "")
+        return "still listening for other senders" if young else ""
 
     def tend(self) -> None:
         """Take any new request, and answer those whose fate is known."""
         self._host.loop.serve(self._service)
+        now = time.monotonic()
+        if now - self._tended > _FREEZE_SECONDS:
+            self._thawed = now
+        self._tended = now
         if not self._requests:
             return
         supervisor = self._supervisor
-        if supervisor.mode is Mode.ARMED:
+        if now - self._thawed < _BACKLOG_SECONDS and supervisor.mode not in MOVING:
+            self._answer_all(False, "the bridge has just been frozen; ask again")
+        elif supervisor.mode is Mode.ARMED:
             self._answer_all(True, "armed")
         elif supervisor.mode is Mode.ARMING:
             self._tried = True
@@ -64,8 +79,10 @@ class Arming:
         reset = self._supervisor.episodes.reset
         if not request.data:
             self._answer_all(False, "a stop was asked for meanwhile")
-            self._supervisor.stop(Stop("a stop was asked for through `enable`"))
-            return SetBool.Response(success=True, message="stopped")
+            self._supervisor.request_stop(Stop("a stop was asked for through `enable`"))
+            braking = self._supervisor.mode is Mode.BRAKING
+            message = "braking; ask again to cut that short" if braking else "stopped"
+            return SetBool.Response(success=True, message=message)
         if reset and reset.awaits_person:
             reset.awaits_person = False
             return SetBool.Response(success=True, message="going on with the next episode")
@@ -74,7 +91,8 @@ class Arming:
 
     def _answer_all(self, success: bool, message: str) -> None:
         for header, _ in self._requests:
-            self._service.send_response(SetBool.Response(success=success, message=message), header)
+            response = SetBool.Response(success=success, message=message)
+            self._host.loop.respond(self._service, response, header)
         if self._requests and not success:
             self._host.log.warning(f"not armed: {message}")
         self._requests.clear()
@@ -83,8 +101,8 @@ class Arming:
     def _hear_estop(self, message: Any) -> None:
         # Three subscriptions deliver each message, in any order: an older release must not win.
         sent = self._host.loop.message_info["source_timestamp"]
-        if message.data and sent != self._pressed_at:
+        if message.data and not 0 < sent == self._pressed_at:
             self._pressed_at = sent
             self._supervisor.hear_estop(True)
-        elif not message.data and sent > self._pressed_at:
+        elif not message.data and sent >= self._pressed_at:
             self._supervisor.hear_estop(False)

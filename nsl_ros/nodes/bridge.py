@@ -9,11 +9,17 @@ from pathlib import Path
 
 from nsl_ros.loop.heartbeat import Beat
 from nsl_ros.loop.randomness import PLANT, episode_random
-from nsl_ros.nodes import plant_port
-from nsl_ros.nodes.arming import Arming
+from nsl_ros.nodes.arming import PATIENCE_SECONDS, Arming
 from nsl_ros.nodes.host import Host, run_node
+from nsl_ros.nodes.plant_port import PlantPort
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
-from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface, subscribe_to_signals
+from nsl_ros.nodes.reporting import ERROR, OK, WARN
+from nsl_ros.nodes.robot_port import (
+    CommandPublisher,
+    checked_topic,
+    interface,
+    subscribe_to_signals,
+)
 from nsl_ros.robot import black_box
 from nsl_ros.robot.episodes import TICK_SECONDS, Episodes
 from nsl_ros.robot.fault import Fault, Stop
@@ -41,10 +47,13 @@ class BridgeNode:
         signals = Signals(settings, meaning.task.period)
         self._senders = OtherSenders()
         self._presence = presence = Presence(host.node, host.loop, "bridge", ROBOT_SECONDS)
-        self._sensors = subscribe_to_signals(host, signals)
-        command = CommandTopic(host)
-        self._publish = command.publisher()
-        command.subscribe(lambda values: self._senders.heard(values, time.monotonic()))
+        self._command = command = CommandPublisher(host)
+        self._inputs = [
+            *subscribe_to_signals(host, signals),
+            command.subscribe(lambda values: self._senders.heard(values, time.monotonic())),
+        ]
+        for subscription in self._inputs:
+            host.loop.leave_to_caller(subscription)
         self.episodes = self.episodes_type(
             meaning,
             signals,
@@ -59,8 +68,8 @@ class BridgeNode:
         supervisor.on_stop = self._stopped
         presence.status = lambda: supervisor.status
         presence.on_beat = self._hear_beat
-        self.arming = Arming(host, supervisor, command.unheard)
-        self._port = plant_port.PlantPort(host, presence, meaning.task, supervisor.hear_action)
+        self.arming = Arming(host, supervisor, command)
+        self._port = PlantPort(host, presence, meaning.task, supervisor.hear_action)
         self._port.health = self._health
         self._box = black_box.BlackBox(list(settings.signals), list(settings.actions))
         self._run_folder = ""
@@ -70,6 +79,9 @@ class BridgeNode:
     def run(self) -> None:
         host, supervisor = self.host, self.supervisor
         self._port.open()
+        limits = zip(host.settings.actions, host.settings.limits, strict=True)
+        ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in limits)
+        host.log.info(f"will command {host.topic(self._command.name)}: {ranges}")
         host.loop.every(self._tick_seconds, self._tick)
         host.loop.every(0.25, self.advise)
         try:
@@ -84,17 +96,18 @@ class BridgeNode:
         finally:
             supervisor.stop(Fault("the bridge failed", may_brake=False))
             self._presence.beat()
+            self._command.await_delivery()
 
     def advise(self) -> None:
         """Tell whoever is at the terminal what the bridge waits for, whenever that changes."""
-        reset, advice = self.episodes.reset, ""
-        if reset and reset.awaits_person:
+        advice = ""
+        if self.episodes.awaits_person:
             advice = "put the robot at its start, then `nsl arm` for the next episode"
         elif self.supervisor.mode is Mode.ARMED:
             advice = "armed"
         elif self.supervisor.mode is Mode.DISARMED:
             obstacle = self.arming.obstacle()
-            if obstacle and self._presence.age > 3:
+            if obstacle and self._presence.age > PATIENCE_SECONDS:
                 advice = f"disarmed, and not ready: {obstacle}"
             elif not obstacle and self.arms_itself:
                 self.supervisor.arm()
@@ -110,13 +123,13 @@ class BridgeNode:
         host = self.host
         early = self.episodes.due - host.now()
         if early <= 0 and self.supervisor.mode is Mode.ARMED:
-            for sensor in self._sensors:
-                host.loop.drain(sensor)
             self._tick()
             early = self.episodes.due - host.now()
         host.loop.run_once(math.inf if host.settings.use_sim_time else early)
 
     def _tick(self) -> None:
+        for subscription in (*self._inputs, self._presence.subscription):
+            self.host.loop.drain(subscription)
         self._note()
         self.supervisor.tick()
         self.arming.tend()
@@ -127,7 +140,7 @@ class BridgeNode:
         self._box.note(time.monotonic(), phase, episodes.signals.latest + episodes.gate.in_force)
 
     def _send(self, command: Vector) -> None:
-        self._publish(command)
+        self._command.send(command)
         self._senders.sent(command, time.monotonic())
 
     def _hear_beat(self, beat: Beat) -> None:
@@ -177,11 +190,11 @@ class BridgeNode:
     def _health(self) -> tuple[bytes, str]:
         mode, fault = self.supervisor.mode, self.supervisor.stopped_by
         if fault:
-            level = plant_port.WARN if isinstance(fault, Stop) else plant_port.ERROR
+            level = WARN if isinstance(fault, Stop) else ERROR
             return level, f"stopped: {fault}"
         if mode is Mode.DISARMED:
-            return plant_port.WARN, f"disarmed: {self.arming.obstacle() or 'ready'}"
-        return plant_port.OK, f"armed: {self.episodes.phase.value}"
+            return WARN, f"disarmed: {self.arming.obstacle() or 'ready'}"
+        return OK, f"armed: {self.episodes.phase.value}"
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nsl_ros.errors import NslError, suggest
 from nsl_ros.nodes.host import Host, run_node
-from nsl_ros.nodes.robot_port import CommandTopic, interface, subscribe_to_signals
+from nsl_ros.nodes.robot_port import CommandTopic, interface, subscribe_to_signals, type_name
 from nsl_ros.robot.inspection import Finding, Inspection
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.signals import Signals
@@ -37,7 +37,7 @@ def _check(host: Host) -> None:
         host.loop.run_once(0.05)
 
     findings = [
-        *inspection.findings(host.now(), host.settings.discount),
+        *inspection.findings(host.now()),
         *_silent_topics(host, signals, inspection),
         *_command_topic(host, command, len(commands)),
     ]
@@ -52,10 +52,6 @@ def _check(host: Host) -> None:
     print("The robot is ready.")
 
 
-def _type_name(kind: type) -> str:
-    return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
-
-
 def _remedy(host: Host, topic: str, kind: type, others: str) -> str:
     """Look for what the file meant among the graph's `others`: publishers or subscriptions."""
     list_ends = getattr(host.node, f"get_{others}_info_by_topic")
@@ -63,9 +59,9 @@ def _remedy(host: Host, topic: str, kind: type, others: str) -> str:
         name: {end.topic_type for end in list_ends(name) if end.node_name != host.node.get_name()}
         for name, _ in host.node.get_topic_names_and_types()
     }
-    if wrong := types.get(topic, set()) - {_type_name(kind)}:
-        return f"it carries {', '.join(sorted(wrong))}, not {_type_name(kind)}: correct the file"
-    alike = [name for name, kinds in types.items() if _type_name(kind) in kinds and name != topic]
+    if wrong := types.get(topic, set()) - {type_name(kind)}:
+        return f"it carries {', '.join(sorted(wrong))}, not {type_name(kind)}: correct the file"
+    alike = [name for name, kinds in types.items() if type_name(kind) in kinds and name != topic]
     hint = f"; or {suggest(topic, alike)}" if alike else ""
     return f"start the robot's driver and controllers, and check ROS_DOMAIN_ID{hint}"
 

@@ -32,6 +32,7 @@ class ControllerNode:
         self._run: Run | None = None
         self._side: ControllerSide | None = None
         self._learning = host.settings.learning
+        self._digest = host.settings.digest()
         self._ending = False
         self._awaited_episode = 0
         self._rewind_token = float(secrets.randbits(52))
@@ -81,7 +82,12 @@ class ControllerNode:
             return {"phase": "waiting"}
         folder = self._run.folder.absolute() if self._run.folder else ""
         phase = "ending" if self._ending else "ready"
-        return {"phase": phase, "partner": self._task.instance, "note": str(folder)}
+        return {
+            "phase": phase,
+            "partner": self._task.instance,
+            "settings": self._digest,
+            "note": str(folder),
+        }
 
     def _hear_task(self, message: Any) -> None:
         if message.data == self._description:

@@ -5,6 +5,7 @@ several control steps. This keeps one wait set, through the calls behind `rclpy.
 which every release from Humble on has.
 """
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -34,6 +35,7 @@ class EventLoop:
         self._timers: list[Timer] = []
         self._next_timer = 0.0
         self._subscriptions: list[Any] = []
+        self._unwatched: list[Any] = []
         self._wait_set: Any = None
         # Of the message or request that is being handled.
         self.message_info: Any = None
@@ -91,6 +93,10 @@ class EventLoop:
             if not self.take(subscription):
                 return
 
+    def leave_to_caller(self, subscription: Any) -> None:
+        """Never wake for this one: a wake-up costs more than a message. The caller drains it."""
+        self._unwatched.append(subscription)
+
     def forget(self, subscription: Any) -> None:
         self._node.destroy_subscription(subscription)
         self._tend()
@@ -101,7 +107,11 @@ class EventLoop:
         if self.request_header is not None:
             response = service.callback(request, service.srv_type.Response())
             if response is not DEFERRED:
-                service.send_response(response, self.request_header)
+                self.respond(service, response, self.request_header)
+
+    def respond(self, service: Any, response: Any, header: Any) -> None:
+        with contextlib.suppress(RuntimeError):  # a client that has gone must not end the node
+            service.send_response(response, header)
 
     def call(self, client: Any, request: Any) -> Callable[[], Any]:
         """Return a function to poll: it sends the request once it can, and gives any response."""
@@ -128,7 +138,7 @@ class EventLoop:
         self._next_timer = min(timer.due for timer in self._timers)
 
     def _tend(self) -> None:
-        subscriptions = list(self._node.subscriptions)
+        subscriptions = [s for s in self._node.subscriptions if s not in self._unwatched]
         if subscriptions != self._subscriptions:
             self._subscriptions = subscriptions
             self._wait_set = rclpy_implementation.WaitSet(

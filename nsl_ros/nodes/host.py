@@ -16,6 +16,7 @@ from nsl_ros.bringup import locks
 from nsl_ros.errors import NslError
 from nsl_ros.nodes import parameters
 from nsl_ros.nodes.event_loop import EventLoop
+from nsl_ros.nodes.reporting import Log
 from nsl_ros.process import (
     ENDING_SIGNALS,
     LAUNCHER_VARIABLE,
@@ -27,13 +28,16 @@ from nsl_ros.robot.mock import confined
 from nsl_ros.runs.request import Request, resolve
 
 _SILENCE_SECONDS = 2.0
+_OWN_CONSOLE = ("--ros-args", "--disable-stdout-logs")  # `Log` writes to it instead
 
 
 @contextlib.contextmanager
 def ros_node(name: str, arguments: Sequence[str], namespace: str | None = None) -> Iterator[Any]:
     """A node that can still publish after Ctrl-C."""
     try:
-        rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(
+            args=[name, *arguments, *_OWN_CONSOLE], signal_handler_options=SignalHandlerOptions.NO
+        )
         node = rclpy.create_node(name, namespace=namespace)
     except (RuntimeError, ValueError) as error:
         raise NslError(f"ROS could not start: {error}") from None
@@ -50,7 +54,7 @@ class Host:
         self.request = request
         self.settings = confined(request.settings)
         self.interrupted = interrupted
-        self.log = node.get_logger()
+        self.log = Log(node)
         self.loop = EventLoop(node)
         # What to do when `ros2 param set` changes each live setting.
         self.on_change: dict[str, Callable[[Any], object]] = {}
@@ -82,7 +86,14 @@ class Host:
 
     def now(self) -> float:
         """Return ROS time in seconds: the wall clock, or /clock under `use_sim_time`."""
+        if not self.settings.use_sim_time:
+            return time.time()
         return float(1e-9 * self._clock.now().nanoseconds)
+
+    def arrival(self) -> float:
+        """Return the ROS time at which the message in hand arrived, where the middleware knows."""
+        received = 0 if self.settings.use_sim_time else self.loop.message_info["received_timestamp"]
+        return min(1e-9 * received, time.time()) if received else self.now()
 
     def _change(self, name: str, value: Any) -> None:
         self.on_change[name](value)
@@ -109,6 +120,8 @@ def run_node(
                 # Neither a full collection nor a thread that writes files may hold up the loop.
                 gc.freeze()
                 sys.setswitchinterval(1e-4)
-                return body(Host(node, role, request, interrupted))
+                host = Host(node, role, request, interrupted)
+                with contextlib.closing(host.log):
+                    return body(host)
 
     return run_program(role, program)

@@ -10,7 +10,7 @@ from nsl_ros.robot.fault import Stop
 from nsl_ros.robot.jog import Jog
 from nsl_ros.robot.mode import Mode
 
-_READY_SECONDS = 6.0
+_READY_SECONDS = 10.0
 
 
 class _JogNode(BridgeNode):

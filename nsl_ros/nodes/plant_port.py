@@ -4,18 +4,16 @@ import dataclasses
 import time
 from collections.abc import Callable
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import String
 
 from nsl_ros.bringup import locks
 from nsl_ros.loop.task_message import encode_task
 from nsl_ros.loop.timing import Timing
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.messages import LATCHED, RELIABLE, array_publisher, array_subscription
+from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription
 from nsl_ros.nodes.presence import Presence
+from nsl_ros.nodes.reporting import OK, Diagnostics
 from nsl_ros.task import Task, Vector
-
-OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
 
 class PlantPort:
@@ -38,7 +36,7 @@ class PlantPort:
         self._signals = array_publisher(node, "signals") if task.signals else None
         self._reward = array_publisher(node, "reward")
         self._state = array_publisher(node, "state")
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
+        self._diagnostics = Diagnostics(node)
         self.actions = array_subscription(node, "action", self._hear)
         self._key: Vector = ()
         self._counted = (time.monotonic(), 0)
@@ -80,18 +78,7 @@ class PlantPort:
             "latency_99_ms": f"{1e3 * timing.quantile(0.99):.3f}",
             "latency_worst_ms": f"{1e3 * timing.worst:.3f}",
         }
-        level, message = self.health()
-        node = self._host.node
-        status = DiagnosticStatus(
-            level=level,
-            name=node.get_fully_qualified_name(),
-            message=message,
-            hardware_id=node.get_namespace(),
-            values=[KeyValue(key=key, value=value) for key, value in figures.items()],
-        )
-        array = DiagnosticArray(status=[status])
-        array.header.stamp = node.get_clock().now().to_msg()
-        self._diagnostics.publish(array)
+        self._diagnostics.publish(*self.health(), figures)
 
     def _hear(self, message: Vector) -> None:
         if self._hear_action(message):

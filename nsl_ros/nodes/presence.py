@@ -13,7 +13,7 @@ from nsl_ros.loop.heartbeat import Beat
 from nsl_ros.nodes.event_loop import EventLoop
 from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE
 
-ROBOT_SECONDS = 0.02
+ROBOT_SECONDS = 0.03
 SIMULATION_SECONDS = 0.1
 # A newcomer listens for this long before it says anything that could disturb a run.
 _QUIET_SECONDS = 0.35

@@ -7,15 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import Float64MultiArray
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_publisher, array_subscription
+from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_subscription, pack
 from nsl_ros.robot.signals import Signals
 from nsl_ros.task import Vector
+
+_DELIVERY_SECONDS = 2
 
 
 def interface(name: str, kind: str = "msg") -> Any:
@@ -27,6 +30,10 @@ def interface(name: str, kind: str = "msg") -> Any:
         return getattr(importlib.import_module(f"{match[1]}.{kind}"), match[2])
     except (ImportError, AttributeError):
         raise NslError(f"the type {name} is not installed; is its workspace sourced?") from None
+
+
+def type_name(kind: type) -> str:
+    return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
 
 
 def checked_topic(name: str) -> str:
@@ -43,7 +50,7 @@ def subscribe_to_signals(
     """Volatile, so that an old latched sample is never delivered."""
 
     def hear(topic: str, message: Any) -> None:
-        signals.hear(topic, message, host.now())
+        signals.hear(topic, message, host.arrival())
         if also:
             also(topic, message)
 
@@ -70,22 +77,6 @@ class CommandTopic:
         )
         self._fields = [own.field.split(".") for own in host.settings.actions.values()]
 
-    def publisher(self) -> Callable[[Vector], None]:
-        if self.type is Float64MultiArray:
-            return array_publisher(self._node, self.name)
-        publish = self._node.create_publisher(self.type, self.name, RELIABLE).publish
-
-        def send(command: Vector) -> None:
-            message = self.type()
-            if self.type is TwistStamped:
-                # The stamp stays zero, which means "on arrival": no skew can void a stop.
-                message.header.frame_id = self._settings.frame
-            for (part, axis), value in zip(self._fields, command, strict=True):
-                setattr(getattr(getattr(message, "twist", message), part), axis, float(value))
-            publish(message)
-
-        return send
-
     def subscribe(self, hear: Callable[[Vector], object]) -> Any:
         if self.type is Float64MultiArray:
             return array_subscription(self._node, self.name, hear)
@@ -98,6 +89,35 @@ class CommandTopic:
 
     def unheard(self) -> str:
         """Say so if nothing but our own subscription listens."""
-        if self._node.count_subscribers(self.name) > 1:
+        name, kind = self._node.resolve_topic_name(self.name), type_name(self.type)
+        ends = self._node.get_subscriptions_info_by_topic(name)
+        if sum(end.topic_type == kind for end in ends) > 1:
             return ""
-        return f"nothing subscribes to {self._node.resolve_topic_name(self.name)}"
+        return f"nothing subscribes to {name} as {kind}"
+
+
+class CommandPublisher(CommandTopic):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._publisher = host.node.create_publisher(self.type, self.name, RELIABLE)
+
+    @property
+    def listeners(self) -> int:
+        """How many subscribers this end has matched, the bridge's own among them."""
+        return int(self._publisher.get_subscription_count())
+
+    def send(self, command: Vector) -> None:
+        if self.type is Float64MultiArray:
+            self._publisher.publish(pack(command))
+            return
+        message = self.type()
+        if self.type is TwistStamped:
+            # The stamp stays zero, which means "on arrival": no skew can void a stop.
+            message.header.frame_id = self._settings.frame
+        for (part, axis), value in zip(self._fields, command, strict=True):
+            setattr(getattr(getattr(message, "twist", message), part), axis, float(value))
+        self._publisher.publish(message)
+
+    def await_delivery(self) -> None:
+        """Before exiting, give a reliable subscriber time to get the last command."""
+        self._publisher.wait_for_all_acked(Duration(seconds=_DELIVERY_SECONDS))

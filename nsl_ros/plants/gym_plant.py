@@ -31,7 +31,7 @@ class GymPlant(Plant):
             raise NslError(f"{name} needs Gymnasium: pip install gymnasium") from None
         try:
             self._env = gymnasium.make(name.removeprefix(PREFIX), max_episode_steps=episode_steps)
-        except (gymnasium.error.Error, ImportError, ValueError) as error:
+        except (gymnasium.error.Error, ImportError, ValueError, TypeError) as error:
             raise NslError(f"cannot make {name}: {error}") from None
         actions, self._form = _describe_actions(name, self._env.action_space)
         self.task = Task(

@@ -70,12 +70,26 @@ class Episodes:
         self._scope: Scope = {}
         self._since = 0.0
         self._guarded: Vector | None = None
+        self._braking = manoeuvres.Braking(meaning, gate)
+        # Hard limits keep their memory and their time for as long as the robot is armed.
+        self._limit_scope: Scope = {}
+        self._armed_at = 0.0
         self._guard_is_set = False
         self._strikes = self._missed = 0
 
     @property
     def is_open(self) -> bool:
         return self.due < math.inf
+
+    @property
+    def awaits_person(self) -> bool:
+        """A person's hands may be on the robot."""
+        return self.reset is not None and self.reset.awaits_person
+
+    @property
+    def awaits_service(self) -> bool:
+        """A simulator may be silent, and its clock may stand."""
+        return self.reset is not None and self.reset.awaits_service
 
     def look(self, now: float) -> Scope:
         """Return the present values of all names, for a formula that is not part of a step."""
@@ -86,8 +100,7 @@ class Episodes:
         return self._scope
 
     def start(self, now: float) -> None:
-        self._strikes = 0
-        self.gate.open()
+        self._open(now)
         self._begin_reset(now)
         if self.reset:
             self.reset.awaits_person = False  # whoever armed it is that person
@@ -143,7 +156,7 @@ class Episodes:
                 signal.excuse(now)
             return
         scope = self.look(now)
-        self._check_limits(scope, now)
+        self._check_limits(now)
         self._watch_guard(scope, now)
         if self.phase is Phase.GUARDING:
             self._guard(now)
@@ -158,6 +171,10 @@ class Episodes:
             self._take_step(now, failed=False)
             if not self.is_open:
                 self._after_episode(now)
+
+    def _open(self, now: float) -> None:
+        self._strikes, self._limit_scope, self._armed_at = 0, {}, now
+        self.gate.open()
 
     def _enter(self, phase: Phase, now: float) -> None:
         self.phase = phase
@@ -222,10 +239,13 @@ class Episodes:
         self._copies_left = LAST_PAIR_COPIES - 1
         self._next_copy = now + self._period
 
-    def _check_limits(self, scope: Scope, now: float) -> None:
-        if limit := self.meaning.broken_limit(scope):
+    def _check_limits(self, now: float) -> None:
+        raw, armed_for = self.signals.latest + self._drawn, max(now - self._armed_at, 0.0)
+        self.meaning.fill(self._limit_scope, raw, self.gate.in_force, armed_for)
+        if limit := self.meaning.broken_limit(self._limit_scope):
+            may_brake = not self.awaits_person
             self.halt(now, failed=True)
-            raise Fault(f"the hard limit {limit.setting} was broken: {limit.text}")
+            raise Fault(f"the hard limit {limit.setting} was broken: {limit.text}", may_brake)
 
     def _count_miss(self) -> None:
         self._missed = 0 if self.answered else self._missed + 1
@@ -234,13 +254,14 @@ class Episodes:
             raise Fault(f"the controller left {self._missed} steps in a row unanswered")
 
     def _watch_guard(self, scope: Scope, now: float) -> None:
-        if self.phase is Phase.GUARDING or (self.reset and self.reset.awaits_person):
+        if self.phase is Phase.GUARDING or self.awaits_person:
             return
         if not holds(self.meaning.guard, scope):
             self._guard_is_set = True
         elif self._guard_is_set:
             before = self.gate.in_force
-            manoeuvres.brake(self.meaning, self.gate, scope, now)
+            self._braking = manoeuvres.Braking(self.meaning, self.gate)
+            self._braking.step(scope, now)
             if self.is_open:
                 # The step is reported when its period is over, with the mean of what was applied.
                 share = min(max((self.due - now) / self._period, 0.0), 1.0)
@@ -251,7 +272,7 @@ class Episodes:
 
     def _guard(self, now: float) -> None:
         scope = self.look(now)
-        stopped = manoeuvres.brake(self.meaning, self.gate, scope, now)
+        stopped = self._braking.step(scope, now)
         if now >= self.due - _EARLY:
             self._take_step(now, failed=True)
         if stopped and not self.is_open:

@@ -70,9 +70,10 @@ class Gate:
 
     def demand(self, target: Sequence[float]) -> float:
         """Return how hard a target asks: above 1, it lies outside the limits."""
+        rest = [(low + high) / 2 if self.positions else 0.0 for low, high in self.limits]
         return max(
-            abs(2 * x - low - high) / (high - low)
-            for x, (low, high) in zip(target, self.limits, strict=True)
+            abs(x - middle) / (max(high - middle, middle - low) or 1.0)
+            for x, middle, (low, high) in zip(target, rest, self.limits, strict=True)
         )
 
     def _within_limits(self, values: Sequence[float]) -> Vector:

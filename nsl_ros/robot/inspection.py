@@ -39,7 +39,7 @@ class Inspection:
             if np.isfinite(signal.time):
                 self._samples[signal.name][signal.time] = signal.value
 
-    def findings(self, now: float, discount: float | None) -> Iterator[Finding]:
+    def findings(self, now: float) -> Iterator[Finding]:
         sound = all(self.arrivals.values())
         for topic, times in self.arrivals.items():
             if not times:
@@ -53,7 +53,7 @@ class Inspection:
                 yield finding
         if sound:
             try:
-                yield from self._task(discount)
+                yield from self._task()
             except Fault as fault:
                 yield Finding(str(fault), "correct that formula")
 
@@ -82,7 +82,7 @@ class Inspection:
             return Finding(text, f"publish faster, or raise {setting}.max_age above {gap:.2f} s")
         return Finding(text)
 
-    def _task(self, discount: float | None) -> Iterator[Finding]:
+    def _task(self) -> Iterator[Finding]:
         meaning, signals = self._meaning, self._signals.latest
         gate = Gate(meaning.settings, self._signals, lambda _: None)
         scope: Scope = {}
@@ -102,5 +102,5 @@ class Inspection:
             )
         if misplaced := gate.misplaced():
             yield Finding(misplaced, "move the joint, or widen its limits")
-        if incentive := meaning.crash_incentive(scope, discount):
+        if incentive := meaning.crash_incentive(scope):
             yield Finding(*incentive.split("; "))

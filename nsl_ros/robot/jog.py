@@ -1,5 +1,6 @@
 """The jog: low-power nudges that find a wrong sign before full power does."""
 
+import math
 import re
 from collections.abc import Callable, Generator, Sequence
 
@@ -12,7 +13,7 @@ from nsl_ros.robot.formula import Formula, Scope
 from nsl_ros.robot.meaning import holds, value_of
 from nsl_ros.robot.response import CLEAR, Response
 from nsl_ros.robot.settings import SignalSettings
-from nsl_ros.task import Array
+from nsl_ros.task import Array, wrap
 
 _RAMP_SECONDS = 1.5
 _NUDGE_SECONDS = 0.25
@@ -31,7 +32,7 @@ class Jog(Episodes):
     say: Callable[[str], object] = print
 
     def start(self, now: float) -> None:
-        self.gate.open()
+        self._open(now)
         self._home = self.gate.safe
         reach = self._settings.jog_power * (_POSITION_REACH if self.gate.positions else 1.0)
         self.gate.limits = [
@@ -48,8 +49,9 @@ class Jog(Episodes):
 
     def tick(self, now: float) -> None:
         self._now = now
-        if not (self.reset and self.reset.awaits_service):
-            self._check_limits(self.look(now), now)
+        if not self.awaits_service:
+            self.look(now)
+            self._check_limits(now)
         next(self._script)
 
     def _abandon(self) -> _Script:
@@ -102,6 +104,7 @@ class Jog(Episodes):
                 "If the dead band is larger than this, raise --power"
             )
         if not ramped:
+            self._check_speeds(response)
             self._check_signs(index, name, reach, at_rest)
         return response
 
@@ -139,6 +142,24 @@ class Jog(Episodes):
                 level: Array = rows[-5:].mean(axis=0)
                 return level
 
+    def _check_speeds(self, response: Response) -> None:
+        """A joint's position must move the way that its velocity says."""
+        columns = {
+            (own.joint, own.field): index
+            for index, own in enumerate(self._settings.signals.values())
+            if own.joint and not own.differentiate
+        }
+        for (joint, field), position in columns.items():
+            speed = columns.get((joint, "velocity"))
+            if field != "position" or speed is None or response.clarity[position] < CLEAR:
+                continue
+            speeds = response.changes[:, speed]
+            clear = abs(speeds.mean()) > CLEAR * self._noise[speed] / math.sqrt(len(speeds))
+            if clear and speeds.mean() * wrap(response.changes[-1, position]) < 0:
+                raise Fault(
+                    f"wrong sign: {joint}'s position and velocity disagree", may_brake=False
+                )
+
     def _check_signs(self, index: int, name: str, reach: float, at_rest: Scope) -> None:
         """A reset or a brake must push against the motion that the nudge has caused."""
         formulas: list[Formula] = [
@@ -167,10 +188,11 @@ class Jog(Episodes):
             )
 
         before, start = demand(), self._now
+        braking = manoeuvres.Braking(self.meaning, self.gate)
         while demand() > before / 4:
             if self._now - start > 2 * self._settings.guard.timeout or demand() > 2 * before:
                 raise Fault("guard.command does not stop the motion of a nudge", may_brake=False)
-            manoeuvres.brake(self.meaning, self.gate, self._scope, self._now)
+            braking.step(self._scope, self._now)
             yield
         self.say(f"  the guard brakes it in {self._now - start:.2f} s")
 
@@ -180,6 +202,10 @@ class Jog(Episodes):
             self.reset.awaits_person = False
         yield
         while self.reset and not self._step_reset(self.reset, self._now):
+            if not self.reset.awaits_service and holds(self.meaning.guard, self.look(self._now)):
+                raise Fault(
+                    "the reset drove the robot to the guard; check the signs in reset.command"
+                )
             yield
         self._enter(Phase.RUNNING, self._now)
         self.gate.stop()

@@ -12,12 +12,42 @@ from nsl_ros.robot.meaning import Meaning, holds, value_of
 ResetService = Callable[[], Callable[[], bool]]
 
 
-def brake(meaning: Meaning, gate: Gate, scope: Scope, now: float) -> bool:
-    """Apply the guard's braking formula once, and say whether the braking is done."""
-    gate.push([value_of(formula, scope) for formula in meaning.guard_command], now, urgent=True)
-    if meaning.guard_until:
-        return holds(meaning.guard_until, scope)
-    return not holds(meaning.guard, scope)
+class Braking:
+    """The guard's formula, for as long as it is seen to slow the robot.
+
+    A reversed motor or a frozen encoder would otherwise turn a brake into full power.
+    """
+
+    # Seconds at the limit that it may spend with no fall in what it asks for. A swinging load
+    # can hide the fall for a moment, so the guard, which has nobody to hand over to, gets longer.
+    _FAULT_PATIENCE = 0.12
+    _GUARD_PATIENCE = 0.3
+    _FALL = 0.97
+
+    def __init__(self, meaning: Meaning, gate: Gate, after_fault: bool = False) -> None:
+        self._meaning = meaning
+        self._gate = gate
+        self._until = (meaning.guard_still if after_fault else None) or meaning.guard_until
+        self._patience = self._FAULT_PATIENCE if after_fault else self._GUARD_PATIENCE
+        self._peak = self._effort = 0.0
+        self._stepped = math.inf
+
+    def step(self, scope: Scope, now: float) -> bool:
+        """Apply the formula once, and say whether the braking is done."""
+        target = [value_of(formula, scope) for formula in self._meaning.guard_command]
+        demand = self._gate.demand(target)
+        if demand < self._FALL * self._peak:
+            self._peak, self._effort = demand, 0.0
+        self._peak = max(self._peak, demand)
+        if not self._gate.positions:
+            self._effort += min(demand, 1.0) * max(now - self._stepped, 0.0)
+        self._stepped = now
+        if self._effort > self._patience:
+            raise Fault(
+                "braking does not slow the robot; check guard.command and the sensors", False
+            )
+        self._gate.push(target, now, urgent=True)
+        return holds(self._until, scope) if self._until else not holds(self._meaning.guard, scope)
 
 
 class Reset:
@@ -40,7 +70,6 @@ class Reset:
         """Apply the reset once, and say whether it is done. The scope's time starts with it."""
         meaning, elapsed = self._meaning, scope[TIME]
         if self.awaits_person or self.awaits_service:
-            # A person's hands may be on the robot.
             self._gate.stop()
             self._since = elapsed
             self.awaits_service = self._answered is not None and not self._answered()
@@ -50,7 +79,7 @@ class Reset:
         if meaning.reset_command:
             target = [value_of(formula, scope) for formula in meaning.reset_command]
             if self._divergence.grows(self._gate.demand(target), elapsed):
-                raise Fault("the reset diverges; check the signs in reset.command")
+                raise Fault("the reset diverges; check the signs in reset.command", may_brake=False)
             self._gate.push(target, now)
         else:
             self._gate.stop()

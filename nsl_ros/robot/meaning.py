@@ -9,7 +9,7 @@ import numpy as np
 from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.robot.fault import Fault
 from nsl_ros.robot.formula import CONSTANTS, RANDOM, TIME, Formula, Scope
-from nsl_ros.robot.settings import ActionSettings, RobotSettings, StateSettings
+from nsl_ros.robot.settings import ActionSettings, RobotSettings, SignalSettings, StateSettings
 from nsl_ros.task import Action, Outcome, Task, Variable, Vector, wrap
 
 DEFAULT_EPISODE_SECONDS = 10.0
@@ -64,6 +64,7 @@ class Meaning:
         self.guard_command = self._each_action("guard.command", settings.guard.command)
         self.reset_until = self._optional("reset.until", settings.reset.until)
         self.reset_command = self._each_action("reset.command", settings.reset.command)
+        self._check_reachable()
         self.task = Task(
             period=period,
             state=tuple(_variable(name, own) for name, own in settings.state.items()),
@@ -114,10 +115,11 @@ class Meaning:
             "an encoder's zero may have moved"
         )
 
-    def crash_incentive(self, scope: Scope, discount: float | None) -> str:
+    def crash_incentive(self, scope: Scope) -> str:
         """Say so if, from here, failing at once would pay better than going on like this."""
         if not self.failure_reward:
             return ""
+        discount = self.settings.discount
         horizon = (
             1 / (1 - discount) if discount is not None and discount < 1 else self.episode_steps
         )
@@ -150,6 +152,21 @@ class Meaning:
             )
         return [Formula(setting, text, self._names) for text in texts]
 
+    def _check_reachable(self) -> None:
+        """An angle is wrapped, so a limit on its turns would never trip."""
+        angles = {name for name, _, angle in self._state if angle}
+        for formula in (*self.limits, self.guard, self.failure):
+            if formula and len(formula.names) == 1 and formula.names <= angles:
+                (name,) = formula.names
+                tried = np.linspace(-math.pi, math.pi, 1441).tolist()
+                if "held" not in formula.text and not any(
+                    formula.evaluate({name: x}) for x in tried
+                ):
+                    raise NslError(
+                        f"{formula.setting} can never be true, since {name} is wrapped to ±π; "
+                        "to count turns, read the joint as a signal of another name too"
+                    )
+
     def _describe(self) -> dict[str, str]:
         """All that gives a transition its meaning, so that another run can tell if it differs."""
         formulas = [
@@ -158,16 +175,21 @@ class Meaning:
             *(self.reward, self.goal, self.goal_reward, self.failure, self.failure_reward),
             *(self.guard, *self.limits),
         ]
-        sources = {
-            f"signals.{name}": f"{own.joint or own.type} {own.field} {own.differentiate}"
-            for name, own in self.settings.signals.items()
-        }
+        sources = {f"signals.{name}": _source(own) for name, own in self.settings.signals.items()}
+        for name, own in self.settings.actions.items():
+            sources[f"command.{name}.target"] = own.field or own.position
         texts = {formula.setting: formula.text for formula in formulas if formula}
         return {
             "command.kind": self.settings.command.kind.removesuffix("_stamped"),
             **sources,
             **texts,
         }
+
+
+def _source(own: SignalSettings) -> str:
+    """Where a signal is read, in words that are the same for a robot and its mock."""
+    place = own.joint or own.topic.removeprefix("mock/").lstrip("/")
+    return f"{place} {own.field} {own.take}{' rate' * own.differentiate}"
 
 
 def _check(settings: RobotSettings) -> float:

@@ -86,8 +86,9 @@ def _checked_meaning(old: Task, task: Task, settings: RobotSettings) -> Meaning:
 
 def _hardware_difference(task: Task, old: Task) -> str:
     """A signal's name stands for its meaning, so a simulator and a rig may each have a source."""
-    if task.formulas.get("command.kind") != old.formulas.get("command.kind"):
-        return f"its commands are of kind {old.formulas.get('command.kind')}"
+    for name, text in task.formulas.items():
+        if name.startswith("command.") and old.formulas.get(name) != text:
+            return f"its {name} is {old.formulas.get(name)}, not {text}"
     was = {text: name for name, text in old.formulas.items() if name.startswith("signals.")}
     for name, source in task.formulas.items():
         if was.get(source, name) != name and old.formulas.get(name, source) != source:

@@ -41,7 +41,8 @@ class Response:
         speed with order 1 and a position with order 2. One more power allows for gravity and drag.
         """
         signal = min(
-            np.flatnonzero(self.clarity > CLEAR), key=lambda i: (orders[i], -self.clarity[i])
+            np.flatnonzero(self.clarity > CLEAR).tolist(),
+            key=lambda i: (orders[i], -self.clarity[i]),
         )
         changes = self.changes[:, signal]
 

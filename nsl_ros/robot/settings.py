@@ -1,6 +1,7 @@
 """The settings that describe a robot and its task."""
 
 import dataclasses
+import hashlib
 from typing import Any
 
 from nsl_ros.declare import section, setting
@@ -154,6 +155,14 @@ class RobotSettings:
     episode_steps: int | None = _value(
         None, "An episode times out after this many steps. Default: the plant's own", low=1
     )
+    # Every run has this one. It stands here because the bridge needs it to weigh a failure.
+    discount: float | None = setting(
+        None,
+        "γ, per step. Default: 0.99, or the planner's own choice",
+        low=0,
+        high=1,
+        nodes=("controller", "bridge"),
+    )
     episodic: bool = _value(True, "False runs a frozen policy with no episodes or resets")
     signals: dict[str, SignalSettings] = _section(dict, "Numbers read from the robot's topics")
     draw: dict[str, str] = _section(
@@ -187,6 +196,15 @@ class RobotSettings:
     jog_power: float = _value(
         0.3, "The share of the limits that `nsl jog` may use", above=0, high=1, resumable=True
     )
+
+    def digest(self) -> str:
+        """Equal for nodes that were given the same robot; "" for one that was given none."""
+        names = [field.name for field in dataclasses.fields(RobotSettings)]
+        values = [
+            getattr(self, name) for name in names if name not in ("mock", "jog_power", "discount")
+        ]
+        text = repr([*values, self.mock.enabled]).encode(errors="backslashreplace")
+        return hashlib.sha256(text).hexdigest()[:12] if self.signals else ""
 
     @property
     def limits(self) -> list[tuple[float, float]]:

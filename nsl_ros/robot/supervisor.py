@@ -45,6 +45,8 @@ class Supervisor:
         self._settings = episodes.meaning.settings
         self._timeout = self._meaning.task.period + self._settings.safety.timeout
         self._peers: dict[str, tuple[float, Beat | None]] = dict.fromkeys(peers, (-math.inf, None))
+        self._digest = self._settings.digest()
+        self._braking: manoeuvres.Braking | None = None
         self._estop = False
         self._armings = 0
         self._needs_rest = True
@@ -62,6 +64,11 @@ class Supervisor:
             "safe": () if self.mode is Mode.DISARMED else self.episodes.gate.safe,
         }
 
+    @property
+    def watchdog_listeners(self) -> int:
+        _, beat = self._peers["watchdog"]
+        return beat.listeners if beat else 0
+
     def hear_beat(self, beat: Beat) -> None:
         if beat.node not in self._peers:
             return
@@ -71,9 +78,14 @@ class Supervisor:
         self._peers[beat.node] = (self._steady(), beat)
 
     def hear_estop(self, pressed: bool) -> None:
+        if pressed and not self._estop:
+            self.request_stop(Fault("the emergency stop (estop) is pressed"))
         self._estop = pressed
-        if pressed:
-            self.stop(Fault("the emergency stop (estop) is pressed"))
+
+    def request_stop(self, fault: Fault) -> None:
+        """A person's stop. If it finds the robot braking, they do not trust the braking."""
+        fault.may_brake = self.mode is not Mode.BRAKING
+        self.stop(fault)
 
     def hear_action(self, message: Vector) -> bool:
         self._check_freeze()
@@ -87,7 +99,7 @@ class Supervisor:
             return f"another sender is live on {self._settings.command.topic}; stop it first"
         return ""
 
-    def obstacle(self, discount: float | None = None) -> str:
+    def obstacle(self) -> str:
         """Return what stands in the way of arming just now, or ""."""
         if self.mode is Mode.BRAKING:
             return "the robot is still braking"
@@ -98,7 +110,7 @@ class Supervisor:
                 return f"the hard limit {limit.setting} is broken: {limit.text}"
             if self._needs_rest and self._meaning.rest and not holds(self._meaning.rest, scope):
                 return self._meaning.unrest(scope)
-            return self.episodes.gate.misplaced() or self._meaning.crash_incentive(scope, discount)
+            return self.episodes.gate.misplaced() or self._meaning.crash_incentive(scope)
         except Fault as fault:
             return str(fault)
 
@@ -116,7 +128,9 @@ class Supervisor:
         if self.mode not in MOVING:
             return
         first = self.mode is not Mode.BRAKING
-        if fault.may_brake and self.mode is Mode.ARMED and self._meaning.guard_command:
+        trusted = fault.may_brake and not self.episodes.awaits_person
+        if trusted and self.mode is Mode.ARMED and self._meaning.guard_command:
+            self._braking = manoeuvres.Braking(self._meaning, self.episodes.gate, after_fault=True)
             self._enter(Mode.BRAKING)
         elif first or not fault.may_brake:
             self._go_safe()
@@ -140,8 +154,8 @@ class Supervisor:
             self.stop(fault)
             # An encoder's zero moves when the power is cycled, and silence is the sign of that.
             self._needs_rest |= isinstance(fault, LostSignal)
-        if self.mode is Mode.BRAKING:
-            self._brake(now)
+        if self.mode is Mode.BRAKING and self._braking:
+            self._brake(self._braking, now)
         if self.mode is Mode.STOPPED and self._ticked - self._sent_safe >= _SAFE_REPEAT_SECONDS:
             self._go_safe()
 
@@ -155,15 +169,12 @@ class Supervisor:
             self._enter(Mode.ARMED)
             self.episodes.start(now)
         elif self._steady() - self._entered > _CONFIRM_SECONDS:
-            raise Fault("the watchdog did not confirm the arming; does it have the same file?")
+            raise Fault("the watchdog did not confirm the arming")
 
-    def _brake(self, now: float) -> None:
+    def _brake(self, braking: manoeuvres.Braking, now: float) -> None:
         try:
             self._check_clock()
-            scope = self.episodes.look(now)
-            done = manoeuvres.brake(self._meaning, self.episodes.gate, scope, now)
-            if self._meaning.guard_still:
-                done = holds(self._meaning.guard_still, scope)
+            done = braking.step(self.episodes.look(now), now)
         except Fault:  # braking blind would be worse than not braking
             done = True
         if done or self._steady() - self._entered > self._settings.guard.stop_timeout:
@@ -196,9 +207,8 @@ class Supervisor:
         return now
 
     def _check_clock(self) -> None:
-        reset = self.episodes.reset
         stood = self._steady() - self._clock_moved
-        if stood > self._settings.safety.clock_timeout and not (reset and reset.awaits_service):
+        if stood > self._settings.safety.clock_timeout and not self.episodes.awaits_service:
             how = "has not started" if math.isinf(stood) else "has stalled"
             raise Fault(f"the clock {how}: use_sim_time needs /clock to run", may_brake=False)
 
@@ -213,6 +223,8 @@ class Supervisor:
                 raise Stop("the watchdog is leaving")
             if (silence := self._steady() - heard) > self._timeout:
                 raise Fault(f"the {node} has been silent for {silence:.2f} s")
+            if beat.settings not in ("", self._digest):
+                raise Fault(f"the {node} was started with other robot settings than the bridge")
             if beat.phase == "tripped":
                 raise Fault("the watchdog lost the bridge and is stopping the robot", False)
             if node == "controller" and beat.partner != self._instance:

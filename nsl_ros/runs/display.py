@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from nsl_ros.paths import user_path
 from nsl_ros.runs.checkpoint import Progress
 from nsl_ros.runs.folder import EPISODES
 from nsl_ros.runs.records import Episode, read_episodes
@@ -34,7 +35,7 @@ def report_finished(request: Request) -> bool:
     if not (saved and saved.closed and saved.latest.progress.exhausts(request.settings)):
         return False
     print("This run is finished; a larger --episodes or --steps would extend it.")
-    folder = Path(request.settings.out).expanduser()
+    folder = user_path(request.settings.out)
     print(_summary(saved.latest.progress, saved.task.period, folder), flush=True)
     return True
 

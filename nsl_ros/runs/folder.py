@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from nsl_ros.errors import NslError
+from nsl_ros.paths import user_path
 from nsl_ros.runs.checkpoint import CHECKPOINT, Checkpoint
 from nsl_ros.runs.records import Episode, RowFormat, Rows, read_episodes
 
@@ -42,7 +43,7 @@ class SavedRun:
     """A run folder opened for reading. The run may still be going."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.checkpoint = Checkpoint.load(self.path)
         self.task = self.checkpoint.task
         self.settings = self.checkpoint.settings

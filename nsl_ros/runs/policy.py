@@ -4,13 +4,13 @@ import contextlib
 import math
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.paths import user_path
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.task import Vector
@@ -54,7 +54,7 @@ class Policy:
 
 def load_policy(folder: str | os.PathLike[str]) -> Policy:
     """Return the greedy policy of the run in a folder."""
-    return Policy(Checkpoint.load(Path(folder).expanduser()), folder)
+    return Policy(Checkpoint.load(user_path(folder)), folder)
 
 
 def _numbers(what: str, value: ArrayLike, names: tuple[str, ...]) -> Vector:

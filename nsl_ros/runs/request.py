@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import PREFIX as GYM
+from nsl_ros.robot.settings import ROBOT
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.runs.folder import SETTINGS, refuse_occupied
 from nsl_ros.settings import parameter_file, schema
@@ -85,7 +87,7 @@ def resolve(
     file_values = parameter_file.read_files(list(files), namespace)
     values = _overlay(file_values, given)
     resumed = source = None
-    out = Path(values.get("out", "")).expanduser()
+    out = user_path(values.get("out", ""))
     if owns_folder and values.get("resume"):
         if not values.get("out"):
             raise NslError("--resume needs --out, the folder of the run to go on with")
@@ -98,13 +100,22 @@ def resolve(
         refuse_occupied(out)
     if owns_folder and not resumed:
         if values.get("from"):
-            source = Checkpoint.load(Path(values["from"]).expanduser())
-            values = {**values, **_inherit(source, values.get("frozen", False)), **given}
+            source = Checkpoint.load(user_path(values["from"]))
+            values = {
+                **values,
+                **_inherit(source, values.get("frozen", False)),
+                **_edits(source, file_values, _INHERITED),
+                **given,
+            }
         elif values.get("frozen"):
             raise NslError("--frozen needs --from, the folder of a run that has learned")
     settings = schema.build({**_defaults(values), **values})
     if owns_folder and not settings.episodic and not settings.frozen:
         raise NslError("episodic: false is for deploying a policy, so it needs --frozen")
+    for name, value in values.items() if settings.plant else ():
+        entry = schema.find(name)
+        if entry.rule.nodes == ROBOT and name != "episode_steps" and value != entry.default:
+            raise NslError(f"{name} describes a robot, and does nothing to {settings.plant}")
     if settings.mock.arm and not settings.mock.enabled:
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
     return Request(settings, namespace, files, given, file_values, resumed, source)
@@ -134,6 +145,15 @@ def _inherit(source: Checkpoint, frozen: bool) -> Values:
     return {name: value for name, value in source.values.items() if name.startswith(kept)}
 
 
+def _edits(saved: Checkpoint, file_values: Values, prefixes: tuple[str, ...] = ("",)) -> Values:
+    """Return what the files say that they did not say then. An option may have overridden it."""
+    return {
+        name: value
+        for name, value in file_values.items()
+        if name.startswith(prefixes) and saved.file_values.get(name) != value
+    }
+
+
 def _resume(
     saved: Checkpoint, folder: Path, namespace: str, file_values: Values, options: Values
 ) -> Values:
@@ -143,12 +163,7 @@ def _resume(
         edited = parameter_file.read_files([folder / SETTINGS], namespace)
     changes = {
         **{name: value for name, value in edited.items() if saved.values.get(name) != value},
-        # A file's value that an option overrode is no change, so compare it with the file's own.
-        **{
-            name: value
-            for name, value in file_values.items()
-            if saved.file_values.get(name) != value
-        },
+        **_edits(saved, file_values),
     }
     for name in saved.file_values.keys() - file_values.keys() if file_values else ():
         if saved.values.get(name) == saved.file_values[name]:

@@ -11,6 +11,7 @@ from types import TracebackType
 from nsl_ros.errors import Diverged, NslError
 from nsl_ros.loop.controller_side import Step
 from nsl_ros.loop.randomness import LEARNER, episode_random
+from nsl_ros.paths import user_path
 from nsl_ros.runs import folder, records
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint, Progress, Snapshot
@@ -158,15 +159,19 @@ class Run:
         inherited = inherit(self._request, self.task, self.learner)
         if recording:
             out = self.settings.out
-            self.folder = Path(out).expanduser() if out else _new_folder(self._request, self.task)
+            self.folder = user_path(out) if out else _new_folder(self._request, self.task)
             self._recorder = Recorder(self.folder)
             self._mark_boundary()
             self._recorder.create(self.checkpoint(), inherited)
 
     def _resume(self, saved: Checkpoint) -> None:
         """A plant that can replay goes back to an episode's end; any other keeps every row."""
-        self.folder = Path(self.settings.out).expanduser()
+        self.folder = user_path(self.settings.out)
         difference = self.task.difference(saved.task)
+        if self.task.name != saved.task.name:  # as a robot and its simulation do
+            difference = (
+                difference or f"it ran on {saved.task.name}, not {self.task.name}; see --from"
+            )
         if difference or self.task.formulas != saved.task.formulas:
             raise NslError(
                 f"{self.folder} is another plant's run: {difference or 'its formulas differ'}"

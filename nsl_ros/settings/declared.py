@@ -33,7 +33,7 @@ class Settings(RobotSettings):
     speed: float = setting(
         1.0,
         "A multiple of real time",
-        above=0,
+        low=1e-3,
         infinity="max",
         nodes=_PLANT,
         live=True,
@@ -47,9 +47,6 @@ class Settings(RobotSettings):
         "nsl",
         "The learner. Default: nsl for the paper's plants and a controller alone, else planner",
         choices=LEARNERS,
-    )
-    discount: float | None = setting(
-        None, "γ, per step. Default: 0.99, or the planner's own choice", low=0, high=1
     )
     episodes: int | None = setting(None, "End the run after this many", low=1, resumable=True)
     steps: int | None = setting(None, "End the run after this many", low=1, resumable=True)

@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.paths import user_path
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import NODES
 from nsl_ros.settings.schema import Values
@@ -36,14 +37,18 @@ def shipped_folder() -> Path:
 
 def locate(name: str, base: Path = Path()) -> Path:
     """Return the file at a path from `base`, or else the shipped file of that name."""
-    path = base / Path(name).expanduser()
+    path = base / user_path(name)
     if path.is_file():
         return path.resolve()
     shipped = {file.stem: file for file in sorted(shipped_folder().glob("*.yaml"))}
-    stem = name.removeprefix("config/").removesuffix(".yaml")
-    if stem in shipped:
-        return shipped[stem]
-    hint = "" if "/" in name else f"; {suggest(stem, shipped)}"
+    # Bare names only: a missing copy with lower limits must never become the original.
+    if name in shipped:
+        return shipped[name]
+    hint = (
+        f"; {suggest(Path(name).stem, shipped)}"
+        if Path(name).stem in shipped or "/" not in name
+        else ""
+    )
     raise NslError(f"there is no parameter file {name}{hint}")
 
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 import os
 from pathlib import Path
@@ -63,7 +64,7 @@ def replay_error(recording, friction):
     for window in np.array_split(recording, round(recording[-1, 0] / 0.1)):
         rig = AcrobotRig(RANDOM, friction=friction, delay=0.0)
         rig.time, rig.state = window[0, 0], window[0, 1:5].tolist()
-        for row, following in zip(window, window[1:], strict=False):
+        for row, following in itertools.pairwise(window):
             rig.shoulder_torque, rig.input = row[5], (row[6],)
             rig.advance_to(following[0])
         errors.append(rig.state[:2] - window[-1, 1:3])

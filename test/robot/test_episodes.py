@@ -114,6 +114,35 @@ def test_a_swinging_pole_does_not_drag_a_stopped_rig_to_its_end_stop(file, secon
     assert bench.rig.end_stop_touches == 0
 
 
+def frozen_encoder(bench):
+    bench.tamper = lambda reading: vars(reading).update(position=[0.0, 0.0], velocity=[1.0, 0.0])
+
+
+@pytest.mark.parametrize("upset", [frozen_encoder, lambda bench: setattr(bench, "wiring", -1.0)])
+def test_a_brake_that_does_not_slow_the_robot_is_given_up(upset):
+    bench = Workbench("cartpole_robot", reset__until="")
+    bench.policy = lambda _: (2.0,)
+    upset(bench.arm(0.15))
+    bench.supervisor.hear_estop(True)
+    assert bench.run_until(lambda: bench.stopped) < 0.25
+
+
+def test_a_second_stop_cuts_the_braking_short_but_a_held_estop_does_not():
+    bench = Workbench("cartpole_robot", guard__still="false").arm(1)
+    for _ in range(3):
+        bench.supervisor.hear_estop(True)
+    assert not bench.run(0.05).stopped
+    bench.supervisor.request_stop(Stop("asked"))
+    assert (bench.stopped, bench.commands[-1]) == (True, (0.0,))
+
+
+def test_it_never_brakes_against_a_persons_hands():
+    bench = Workbench("cartpole_robot", episode_steps=1, reset__manual=True).arm(1)
+    count, bench.rig.state = len(bench.commands), [0.94, 0.0, 0.5, 0.0]
+    assert set(bench.run(0.1).commands[count:]) == {(0.0,)}
+    assert "end_of_rail" in bench.cause
+
+
 def test_deployed_it_runs_on_with_no_reset_but_under_the_same_rules():
     bench = Workbench(episodic=False, episode_steps=5, goal="true").arm(3)
     assert [report.state[:2] for report in bench.reports] == [(1, step) for step in range(60)]
@@ -163,6 +192,17 @@ def test_a_jog_finds_a_wrong_sign_before_the_formula_is_applied(file):
     bench, _ = jog(file, wiring=-1.0)
     assert "wrong sign" in bench.cause
     assert min(bench.commands)[0] == 0
+
+
+def test_a_jog_finds_a_wrong_sign_on_a_position():
+    bench, _ = jog("cartpole_robot", reset__command=["12 * x - 4 * v"], reset__until="time > 9")
+    assert "check the signs in reset.command" in bench.cause
+    assert bench.rig.end_stop_touches == 0
+
+    bench = Workbench("pendulum_robot", Jog)
+    bench.tamper = lambda reading: setattr(reading, "position", [-reading.position[0]])
+    bench.arm(0).run_until(lambda: bench.stopped)
+    assert "position and velocity disagree" in bench.cause
 
 
 def test_a_jog_says_when_nothing_moves():

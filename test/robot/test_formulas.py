@@ -107,6 +107,7 @@ def test_any_text_gives_a_finite_float_or_nan_or_a_clean_refusal(text):
         ({"command__kind": "twist"}, "actions.torque.field"),
         ({"command__topic": ""}, "needs command.topic"),
         ({"guard__when": "true"}, "needs guard.command"),
+        ({"stop_when__cable": "abs(theta) > 7"}, "stop_when.cable can never be true"),
         ({"define__theta": "1"}, "'theta' is taken"),
         ({"reset__command": ["min(1", "2)"]}, "put quotes around"),
     ],

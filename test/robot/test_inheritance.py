@@ -67,3 +67,13 @@ def test_a_frozen_policy_needs_its_own_period_state_and_actions(again, setting, 
     code, output = again(setting, "episodic=false", flags=["--frozen"])
     assert code == bool(cause)
     assert cause in output
+
+
+def test_swapped_actions_are_another_meaning(nsl):
+    train = ("train", "base_robot", "--learner", "nsl", "--steps", 5)
+    nsl(*train, "--out", "old")
+    swap = ("--set", "actions.forward.field=angular.z", "--set", "actions.turn.field=linear.x")
+    assert (
+        "its command.forward.target is linear.x"
+        in nsl(*train, "--from", "old", "--frozen", *swap)[1]
+    )

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import math
 import re
@@ -9,7 +10,7 @@ from workbench import Workbench
 
 from nsl_ros.loop.heartbeat import Beat
 from nsl_ros.robot import black_box
-from nsl_ros.robot.fault import Stop
+from nsl_ros.robot.fault import Fault, Stop
 from nsl_ros.robot.mode import Mode
 from nsl_ros.task import Outcome
 
@@ -97,9 +98,14 @@ def test_arming_is_refused(upset, obstacle):
     assert obstacle in bench.run(0.2).supervisor.obstacle()
 
 
+@pytest.mark.parametrize("rig", ["pendulum", "cartpole", "furuta", "acrobot", "base"])
+def test_every_shipped_robot_arms_and_starts_an_episode(rig):
+    assert Workbench(f"{rig}_robot").arm(1).reports
+
+
 def test_a_file_that_pays_for_crashing_cannot_be_armed():
     bench = Workbench(reward="-1", failure_reward="-20")
-    assert "going on is worth -50" in bench.supervisor.obstacle(discount=0.98)
+    assert "going on is worth -50" in bench.supervisor.obstacle()
 
 
 def test_a_foreign_sender_of_the_same_zeros_is_told_from_our_own_repeats():
@@ -183,6 +189,21 @@ def test_no_command_is_ever_unsound_whatever_the_controller_sends(messages):
     assert all(len(command) == 1 and -1.5 <= command[0] <= 1.5 for command in bench.commands)
     for (before,), (after,) in itertools.pairwise(bench.commands):
         assert after == 0 or abs(after - before) <= 10 * 0.05 + 1e-9
+
+
+@given(st.lists(st.tuples(st.lists(wild, max_size=2), st.booleans()), max_size=20))
+def test_the_gate_alone_passes_nothing_unsound(targets):
+    bench = Workbench()
+    for target, urgent in targets:
+        with contextlib.suppress(Fault):
+            bench.episodes.gate.push(target, bench.now, urgent)
+    sound = [target for target, _ in targets if len(target) == 1 and math.isfinite(target[0])]
+    assert bench.commands == [(min(max(x, -1.5), 1.5),) for (x,) in sound]
+
+
+def test_a_hard_limit_remembers_across_episodes():
+    bench = Workbench(episode_steps=10, stop_when__hot="held(true, 10)").arm(0)
+    assert bench.run_until(lambda: bench.stopped) == pytest.approx(10, abs=0.1)
 
 
 def test_a_late_answer_never_reaches_the_motor():

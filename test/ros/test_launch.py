@@ -36,7 +36,7 @@ def test_a_launch_ends_with_its_run_which_equals_train(launch, nsl, task):
     [
         ("params_file:=missing.yaml", "there is no parameter file missing.yaml"),
         ("episode:=3", "did you mean episodes?"),
-        ("speed:=true", "speed must be a number above 0"),
+        ("speed:=true", "speed must be a number from 0.001"),
         ("set:=sarsa.step_size=50", "the values have diverged"),
     ],
 )

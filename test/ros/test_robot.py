@@ -80,11 +80,12 @@ def test_a_run_that_is_never_armed_sends_nothing(robot):
     assert (program.wait(), program.members(), robot.commands) == (0, {}, [])
 
 
-def test_the_end_of_a_run_leaves_the_robot_safe_and_its_raw_signals_recorded(robot):
+def test_the_end_of_a_run_leaves_the_robot_safe_and_its_raw_signals_recorded(robot, nsl):
     program = robot.start_pushing("--steps", 30)
     assert (program.wait(), program.members()) == (0, {})
     robot.await_safe()
     assert SavedRun("run").transitions()["next_signals"].tolist() == [[0.0, 0.0]] * 30
+    assert "see --from" in nsl("train", "--resume", "--out", "run", "--steps", 60)[1]
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGINT] * 2, [signal.SIGTERM], [signal.SIGTSTP]])
@@ -215,6 +216,23 @@ def test_check_reports_the_robot_or_the_remedy_and_sends_nothing(robot):
     assert "did you mean pendulum_joint?" in faulty.output
     assert "nothing subscribes to" in faulty.output
     assert robot.commands == []
+
+
+@pytest.mark.parametrize("odd_one", ["watchdog", "controller"])
+def test_a_node_with_other_settings_refuses_arming(robot, odd_one):
+    others = ",".join({"bridge", "watchdog", "controller"} - {odd_one})
+    robot.nsl("robot", *FILES, "--only", odd_one, "--set", "actions.torque.high=1.2")
+    robot.nsl("robot", *FILES, "--only", others)
+    wait_for(lambda: f"the {odd_one} was started with other" in robot.enable().message)
+    assert robot.commands == []
+
+
+def test_check_sees_a_subscriber_of_the_wrong_type_and_the_files_own_discount(robot):
+    twist = ("--set", "command.kind=twist", "--set", "actions.torque.field=linear.x")
+    program = robot.nsl("check", *FILES, *twist, "--set", "reward=-1")
+    assert program.wait() == 1
+    assert "it carries std_msgs/msg/Float64MultiArray" in program.output
+    assert "going on is worth -50" in program.output
 
 
 def test_a_jog_needs_confirmation_and_stays_at_low_power(robot):

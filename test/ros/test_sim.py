@@ -133,7 +133,7 @@ def test_speed_and_learning_change_while_it_runs_and_nothing_else_does(sim, ros)
         return SavedRun("run").checkpoint.latest.arrays["weights"].tolist()
 
     sim("acrobot", "--speed", 0.001, "--episodes", 10**6, "--out", "run")
-    assert "above 0" in set_parameter("plant", "speed", 0).reason
+    assert "from 0.001" in set_parameter("plant", "speed", 0).reason
     assert "read-only" in set_parameter("controller", "discount", 0.5).reason
     assert "read-only" in set_parameter("plant", "seed", 1).reason
     assert set_parameter("controller", "learning", False).successful

@@ -58,8 +58,8 @@ def test_whole_numbers_serve_for_doubles():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (body("speed: true"), "speed must be a number above 0 or max, not 'true'"),
-        (body("speed: 0"), "speed must be a number above 0 or max, not '0'"),
+        (body("speed: true"), "speed must be a number from 0.001 or max, not 'true'"),
+        (body("speed: 0"), "speed must be a number from 0.001 or max, not '0'"),
         (body("period: 0"), "period must be a number from 0.001 up to 60, not '0'"),
         (body("discount: nan"), "discount must be a number from 0 up to 1, not 'nan'"),
         (body("discount: 0,9"), "not '0,9'"),
@@ -106,6 +106,19 @@ def test_another_encoding_is_refused():
 def test_a_missing_file_is_refused_with_the_nearest_name():
     with pytest.raises(NslError, match="no parameter file mountaincar; did you mean mountain_car"):
         resolve(["mountaincar"], {})
+
+
+@pytest.mark.parametrize(
+    "name", ["pendulum_robot.yaml", "config/pendulum_robot.yaml", "~nobody9/x"]
+)
+def test_a_missing_copy_never_becomes_the_shipped_file(name):
+    with pytest.raises(NslError, match="there is no parameter file"):
+        resolve([name], {})
+
+
+def test_a_robots_setting_is_refused_where_it_would_do_nothing():
+    with pytest.raises(NslError, match="period describes a robot"):
+        resolve(["mountain_car"], {"period": 0.5})
 
 
 def test_later_files_then_options_win_and_a_budget_replaces_every_rule():
