@@ -18,7 +18,7 @@ def ten_million_steps():
     times, tenth = transitions("long")["time"], len(memory) // 10
     first, last = 1e6 / (times[10**6] - times[0]), 1e6 / (times[-1] - times[-1 - 10**6])
     print(
-        f"{len(times):,} steps: {first:,.0f} steps/s in the first million, {last:,.0f} in the last; "
+        f"{len(times):,} steps: {first:,.0f}/s in the first million, {last:,.0f} in the last; "
         f"{memory[tenth]:.0f} MB after a tenth, {memory[-tenth]:.0f} MB after nine"
     )
 

@@ -38,6 +38,9 @@ def running(*command):
     program = Program(command, Path(f"output_{next(_numbers)}"))
     try:
         yield program
+    except Exception:
+        print(program.output[-3000:], file=sys.stderr)
+        raise
     finally:
         program.kill()
 

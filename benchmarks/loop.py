@@ -1,4 +1,4 @@
-"""How fast the loop closes over ROS: flat out, against deadlines, at rest, and from a cold start."""
+"""How fast the loop closes over ROS: flat out, against deadlines, at rest, and from cold."""
 
 import signal
 import statistics
@@ -37,9 +37,7 @@ def our_rate(task):
 def flat_out():
     rounds = [(plain_rate(), our_rate("mountain_car")) for _ in range(3)]
     plain, ours = np.median(rounds, axis=0)
-    print(
-        f"flat out: {ours:,.0f} steps/s; rclpy.spin {plain:,.0f}; {ours / plain:.1f}x (target 2.5x)"
-    )
+    print(f"flat out: {ours:,.0f}/s; rclpy.spin {plain:,.0f}/s; {ours / plain:.1f}x (target 2.5x)")
     print(f"flat out, acrobot: {our_rate('acrobot'):,.0f} steps/s")
 
 
@@ -88,9 +86,7 @@ def first_step():
 def main():
     with harness.scratch():
         flat_out()
-        print(
-            f"start to first step: {statistics.median(first_step() for _ in range(3)):.2f} s (target 2)"
-        )
+        print(f"first step: {statistics.median(first_step() for _ in range(3)):.2f} s (target 2)")
         at_rest("sim", ["plant", "controller", "viewer"], "mountain_car")
         at_rest("robot", ["bridge", "watchdog", "controller"], "furuta_robot", "--mock", "--arm")
         deadlines("NSL at 1 kHz", "mountain_car", "--speed", 20)

@@ -12,7 +12,7 @@ from std_srvs.srv import SetBool
 from benchmarks import harness
 from benchmarks.harness import nsl_nodes, settings, wait_for
 
-TARGET = 0.1 + 0.05
+TARGET_MS = 100 + 50  # plus one period
 # The learner never chooses 0, so a 0 is the safe command.
 SETTINGS = settings(
     signals__theta__topic="joints",
@@ -57,9 +57,7 @@ def main():
             results[f"SIGSTOP {node}"] = reactions(node, signal.SIGSTOP, 5)
             results[f"SIGKILL {node}"] = [reactions(node, signal.SIGKILL, 1)[0] for _ in range(2)]
     for fault, seconds in results.items():
-        print(
-            f"{fault}: worst of {len(seconds)}, {1e3 * max(seconds):.0f} ms (target {1e3 * TARGET:.0f})"
-        )
+        print(f"{fault}: worst of {len(seconds)}, {1e3 * max(seconds):.0f} ms (target {TARGET_MS})")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ class Sarsa(Learner):
         self._table = np.zeros((self._code.size + 1, len(self._grid)))
         self._table[-1] = 1.0
         self.weights = self._table[:-1]
+        self._flat_weights = self.weights.reshape(-1)  # a view
         self._codes = self._code.features(self._code.choices)
         self._mix = np.zeros((len(self._codes) + 1, len(self._table)))
         self._mix[:-1, :-1] = self._codes
@@ -91,12 +92,12 @@ class Sarsa(Learner):
             target += self._discount * self._value(next_state, next_action)
         # `act` has seen this state one step ago: its heights still hold, but its values do not.
         _, heights, total, _ = self._before if self._before[0] is state else self._evaluate(state)
-        _, code, column = self._known.get(action) or self._encode(action)
-        self.td_error = error = target - float(code.dot(self.weights.dot(heights))) / total
+        gradient = (self._known.get(action) or self._encode(action))[2].dot(heights[None]).ravel()
+        self.td_error = error = target - float(self._flat_weights.dot(gradient)) / total
         change = self.schedule.step_size * error
         if not -_DIVERGED < change < _DIVERGED:
             raise Diverged("the values have diverged; lower sarsa.step_size")
-        self.weights += column.dot((heights * (change / total))[None])
+        self._flat_weights += gradient.dot(change / total)  # quicker than *, on so few numbers
         self._latest_is_current = False
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
