@@ -93,7 +93,8 @@ class ControllerSide:
 
     def hear_reward(self, message: Vector) -> None:
         if len(message) != self._reward_length or not math.isfinite(sum(message)):
-            raise _malformed("reward", message, self._reward_length)
+            self._refuse("reward", message, self._reward_length)
+            return
         if message[3] not in _OUTCOMES:
             raise NslError(f"{_place('reward', message)} has outcome {message[3]:g}, not 0 to 4")
         key = (message[0], message[1])
@@ -106,7 +107,8 @@ class ControllerSide:
 
     def hear_state(self, message: Vector) -> None:
         if len(message) != self._state_length or not math.isfinite(sum(message)):
-            raise _malformed("state", message, self._state_length)
+            self._refuse("state", message, self._state_length)
+            return
         key = (message[0], message[1])
         if key <= self._latest and not self._shows_restart(key, message):
             if key == self._latest:
@@ -164,6 +166,17 @@ class ControllerSide:
         )
         if outcome:
             self._close(outcome)
+
+    def _refuse(self, topic: str, message: Vector, length: int) -> None:
+        """End the run, unless the message is a stray that would have been dropped anyway."""
+        if len(message) >= 2:
+            key = (message[0], message[1])
+            answered = self._answered.get(key)
+            awaited = topic == "reward" and answered and not answered.paired
+            is_new = self._follows(key) if self._task.replayable else not key <= self._latest
+            if not (is_new or awaited):
+                return
+        raise _malformed(topic, message, length)
 
     def _follows(self, key: Key) -> bool:
         """A plant that can replay never skips, so any other step is a stray."""

@@ -183,7 +183,7 @@ class BridgeNode:
         try:
             here = self._run_folder and Path(self._run_folder, CHECKPOINT).is_file()
             path = black_box.save(table, Path(self._run_folder if here else "runs", "faults"))
-            self.host.log.info(f"the last {black_box.SECONDS:g} s are in {path}; `nsl arm` goes on")
+            self.host.log.info(f"the last {black_box.SECONDS:g} s are in {path}")
         except OSError as error:
             self.host.log.error(f"cannot save the seconds before the fault: {error}")
 

@@ -67,7 +67,7 @@ def _following(run: Run) -> Iterator[None]:
 def _summary(progress: Progress, period: float, folder: Path) -> str:
     recent = collections.deque(read_episodes(folder / EPISODES), maxlen=RECENT_EPISODES)
     lines = [
-        f"{progress.episodes:,} episodes, {progress.steps:,} steps, "
+        f"{progress.episodes:,} episode{'s' * (progress.episodes != 1)}, {progress.steps:,} steps, "
         f"{progress.steps * period:,.1f} s of plant time"
     ]
     if whole := [episode for episode in recent if episode.outcome is not Outcome.ABORTED]:

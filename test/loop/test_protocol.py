@@ -194,6 +194,16 @@ def test_an_old_first_step_that_keeps_coming_is_a_restart_but_a_burst_of_copies_
     assert scribe.moves[-1] == (0.1, 0.2)
 
 
+def test_a_rival_that_has_not_yet_been_refused_does_not_end_the_run():
+    scribe = Scribe(replayable=True)
+    for step in range(3):
+        scribe.hear(2, step)
+        scribe.side.hear_state((1, 0, 0.5, 0.5))
+        scribe.side.hear_reward((9, 9, -1.0, 0, 1.0, 1.0))
+        scribe.hear(7, 0)
+    assert (len(scribe.steps), scribe.endings) == (2, [])
+
+
 @pytest.mark.parametrize(
     ("topic", "message", "cause"),
     [

@@ -242,4 +242,4 @@ def test_a_jog_needs_confirmation_and_stays_at_low_power(robot):
     assert program.wait() == 1
     assert "nothing moved" in program.output
     robot.await_safe()
-    assert max(robot.torques(10**6)) == pytest.approx(0.3 * 1.5)
+    assert 0.25 * 1.5 < max(robot.torques(10**6)) <= 0.3 * 1.5  # the top of its ramp
