@@ -7,7 +7,9 @@ import numpy as np
 
 from nsl_ros.task import Action, Array, Task, Vector
 
-_MOST_UNORDERED = 64
+MAX_UNORDERED = 64
+# A larger set of combinations is sampled.
+_MOST_COMBINATIONS = 64
 
 
 def action_features(task: Task, actions: Array) -> Array:
@@ -31,7 +33,7 @@ def action_set(task: Task, wanted: int) -> Array:
         choices = [_levels(variable, levels) for variable in task.action]
         if math.prod(map(len, choices)) <= wanted:
             break
-    if math.prod(map(len, choices)) <= max(wanted, _MOST_UNORDERED):
+    if math.prod(map(len, choices)) <= max(wanted, _MOST_COMBINATIONS):
         actions = np.array(list(itertools.product(*choices)))
     else:
         actions = _sample(task, choices)
@@ -40,10 +42,11 @@ def action_set(task: Task, wanted: int) -> Array:
 
 
 def random_action(task: Task, random: np.random.Generator) -> Vector:
+    """Strong actions are the likelier, since they show the most."""
     return tuple(
         variable.values[random.integers(len(variable.values))]
         if variable.values
-        else random.uniform(variable.low, variable.high)
+        else variable.nearest(variable.low + (variable.high - variable.low) * random.beta(0.5, 0.5))
         for variable in task.action
     )
 
@@ -80,5 +83,5 @@ def _sample(task: Task, choices: list[list[float]]) -> Array:
         for value in values
     ]
     random = np.random.default_rng(0)
-    mixes = np.column_stack([random.choice(values, _MOST_UNORDERED // 2) for values in choices])
+    mixes = np.column_stack([random.choice(values, _MOST_COMBINATIONS // 2) for values in choices])
     return np.unique(np.vstack([alone, mixes]), axis=0)

@@ -17,6 +17,7 @@ MAX_VARIABLES = 6
 MAX_OBSERVATIONS = 2 * MAX_VARIABLES
 # On a circle, x² + y² varies by less than this share of what x² and y² do.
 _CIRCLE_TOLERANCE = 0.25
+_STILL = 1e-30
 
 
 def wrapped(angles: Array) -> Array:
@@ -69,7 +70,7 @@ class Coordinates:
 
 
 def find_coordinates(task: Task, observations: Array) -> Coordinates:
-    moving = np.flatnonzero(np.ptp(observations, axis=0) > 0).tolist() or [0]
+    moving = np.flatnonzero(np.ptp(observations, axis=0) > _STILL).tolist() or [0]
     sine_of = _circles(observations, [i for i in moving if not task.state[i].angle])
     column = np.array([i for i in moving if i not in sine_of.values()])
     sine = np.array([sine_of.get(i, -1) for i in column])
@@ -79,7 +80,7 @@ def find_coordinates(task: Task, observations: Array) -> Coordinates:
     for variable in np.flatnonzero(angle):
         low[variable], high[variable] = _arc(points[:, variable])
     return Coordinates(
-        column, sine, angle, (low + high) / 2, np.where(high > low, high - low, 2) / 2
+        column, sine, angle, (low + high) / 2, np.where(high - low > _STILL, high - low, 2) / 2
     )
 
 

@@ -12,6 +12,9 @@ from nsl_ros.task import Array, Task
 _BINS = 400
 # This share of each axis's knots is spread evenly, whatever the demand.
 _EVEN_SHARE = 0.25
+# An angle that reaches this far to either side gets the whole turn, on which the model, being
+# periodic, extrapolates well.
+_WIDE_SWING = 0.6
 _MOST_KNOTS = 301
 _MOST_IMBALANCE = 2.0
 
@@ -33,7 +36,7 @@ def extent(task: Task, model: Model, margin: float) -> Array:
     sides = np.array([[-1], [1]])
     seen = coordinates.centre + sides * coordinates.radius
     reach = coordinates.radius * (1 + 2 * margin)
-    reach = np.where(coordinates.angle, np.minimum(reach, math.pi), reach)
+    reach[coordinates.angle & (reach > _WIDE_SWING)] = math.pi
     low, high = np.clip(coordinates.centre + sides * reach, *model.limits)
     for i in np.flatnonzero(~coordinates.angle):
         declared = task.state[coordinates.column[i]]

@@ -14,6 +14,8 @@ _FIRST_CAPACITY = 256
 # Thinning compares rows within about this many cells of the state space.
 _CELLS = 20_000
 _REWARD_BINS = 4
+# A reading is a glitch this many times the range of nearly all the others away from them.
+_WILD, _FEWEST_READINGS = 10, 20
 
 
 class Experience(NamedTuple):
@@ -84,6 +86,20 @@ class Backlog:
             self._buffer = grown
         self._buffer[self._count] = row
         self._count += 1
+
+
+def without_glitches(rows: Array, task: Task) -> Array:
+    """Leave out readings so wild that every real one would fall in one cell of the grid."""
+    seen = Experience.of(rows, task)
+    wild = np.zeros(len(rows), dtype=bool)
+    for readings in np.stack([seen.state, seen.next_state]).T:
+        distinct = np.unique(readings)
+        if len(distinct) >= _FEWEST_READINGS:
+            few = len(distinct) // 100 + 1
+            low, high = distinct[few], distinct[-1 - few]
+            wild |= (np.abs(readings - (low + high) / 2) > _WILD * (high - low)).any(axis=1)
+    tame: Array = rows[~wild | seen.ended]
+    return tame
 
 
 def crowding(points: Array, kinds: Array, cells: float) -> Indices:

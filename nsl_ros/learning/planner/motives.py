@@ -18,7 +18,7 @@ _NEAR = 0.15
 # Every episode explores for this many steps; after that, fewer and fewer do.
 _CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
 # A gain of less than this share of the rewards' range is no reason to move.
-_NO_GAIN = 0.05
+_NO_GAIN, _ON_PEAK = 0.05, 0.001
 _LEAST_GAIN = 0.1
 _PLACES = 400
 
@@ -32,9 +32,9 @@ class Motives:
         points = model.coordinates.of(seen.state)
         best = model.predict(points, model.motion.given(actions))[1].max(axis=1)
         self._record = best.max()
-        self.searching = _is_aimless(task, seen, model, best)
-        # The rewards' range grows with every stray, so curiosity goes by what there is to gain.
         at_start = np.median(best[seen.first > 0] if seen.first.any() else best)
+        self.searching = _is_aimless(task, seen, model, best, self._record - at_start)
+        # The rewards' range grows with every stray, so curiosity goes by what there is to gain.
         self._gain = max(self._record - at_start, _LEAST_GAIN * self._scale)
         self._most_pull = _cost_of_delay(seen, horizon)
 
@@ -63,20 +63,22 @@ class Motives:
         return (patience / max(steps, patience)) ** 2
 
 
-def _is_aimless(task: Task, seen: Experience, model: Model, best: Array) -> bool:
+def _is_aimless(task: Task, seen: Experience, model: Model, best: Array, gain: float) -> bool:
     """Say whether nothing found so far beats staying put, so that what pays lies elsewhere.
 
-    `best` is the reward of the best action in each row's state.
+    `best` is the reward of the best action in each row's state, and `gain` what the best of all
+    adds to that at the start.
     """
     survival_pays = seen.ended.any() and np.median(seen.reward) > 0
     if survival_pays or Outcome.GOAL in seen.outcome:
         return False
-    good = best >= best.max() - _NO_GAIN * np.ptp(model.reward_range)
-    if seen.first.any() and good[seen.first > 0].mean() < 0.5:
-        return False
-    # Without bounds a search could run away, so it also takes a reward that is mostly flat.
-    places = crowding(seen.state, np.zeros(len(best)), _PLACES) == 0
-    return all(variable.span for variable in task.state) or bool(good[places].mean() > 0.5)
+    span = np.ptp(model.reward_range)
+    places = best[crowding(seen.state, np.zeros(len(best)), _PLACES) == 0]
+    if max(gain, best.max() - np.median(places)) <= _NO_GAIN * span:
+        return True
+    # The start may also be a peak, as under a cost on speed. Only bounds keep a search from
+    # running away down its sides.
+    return bool(gain <= _ON_PEAK * span) and all(variable.span for variable in task.state)
 
 
 def _reward_scale(seen: Experience, horizon: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nsl_ros.errors import NslError
 from nsl_ros.learning.learner import Arrays, Learner
-from nsl_ros.learning.planner.actions import jitter, random_action
+from nsl_ros.learning.planner.actions import MAX_UNORDERED, jitter, random_action
 from nsl_ros.learning.planner.background import Background
 from nsl_ros.learning.planner.coordinates import MAX_OBSERVATIONS, MAX_VARIABLES
 from nsl_ros.learning.planner.job import Job, Result
@@ -25,6 +25,8 @@ _HORIZON_STEPS = (100, 1000)
 # smaller share holds in the background, in a search, and after an end that came as a surprise.
 _GROWTH, _EAGER_GROWTH = 0.2, 0.05
 _FEWEST_STEPS, _MOST_STEPS = 20, 5000
+# Only a worker that has stalled lets this many rows gather; any more are not learned.
+_MOST_BACKLOG = 50_000
 # Until there is a plan, random actions are held for about this long.
 _HOLD_SECONDS, _HOLD_STEPS = 0.1, 3
 # The noise on actions, and the number of steps after which it has halved.
@@ -78,8 +80,11 @@ class Planner(Learner):
         return jitter(task, policy.choose(state, previous, values), noise, random)
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
+        if policy := self._policy:
+            self.td_error = policy.td_error(transition)
         with self._lock:
-            self._backlog.append(self._scribe.row(transition, next_action))
+            if len(self._backlog) < _MOST_BACKLOG:
+                self._backlog.append(self._scribe.row(transition, next_action))
             self._steps += 1
             self._urgent |= self._is_news(transition)
         self._replan_if_due()
@@ -212,7 +217,13 @@ class Planner(Learner):
 
 
 def _refuse_if_too_large(task: Task) -> None:
-    """Refuse what no pairing of cosines with sines could bring within the limit."""
+    """Until data show which variables pair up as angles, all that might are assumed to."""
+    unordered = sum(len(action.values) for action in task.action if not action.ordered)
+    if unordered > MAX_UNORDERED:
+        raise NslError(
+            f"the task has {unordered} unordered action values; the planner learns the effect of "
+            f"each apart, and takes {MAX_UNORDERED}"
+        )
     moving = [variable for variable in task.state if variable.low < variable.high]
     pairable = sum(not variable.angle and variable.low < 0 < variable.high for variable in moving)
     if len(moving) - pairable // 2 > MAX_VARIABLES:

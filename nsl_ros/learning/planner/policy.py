@@ -6,7 +6,7 @@ from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.grid import Table
 from nsl_ros.learning.planner.network import Network
 from nsl_ros.learning.planner.plan import Plan
-from nsl_ros.task import Array, Task, Vector
+from nsl_ros.task import TERMINAL, Array, Task, Transition, Vector
 
 # The action that is about to be applied is chosen from a finer set than the later ones.
 _FIRST_ACTIONS = 25
@@ -55,6 +55,12 @@ class Policy:
         plan, points = self.plan, self._model.coordinates.of(states)
         actions = plan.actions[plan.best[plan.grid.nearest(points)]]
         return plan.grid.interpolate(plan.values, points), actions
+
+    def td_error(self, step: Transition) -> float:
+        points = self._model.coordinates.of(np.array([step.state, step.next_state], dtype=float))
+        before, after = self.plan.grid.interpolate(self.plan.values, points).tolist()
+        onward = 0.0 if step.outcome in TERMINAL else self._discount * after
+        return float(step.reward + onward - before)
 
     def expects_end(self, state: Vector) -> bool:
         chance, _ = self._model.ending(self._model.coordinates.of(np.array([state], dtype=float)))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nsl_ros.errors import NslError
+from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.chain import Chain
 from nsl_ros.learning.planner.coordinates import MAX_VARIABLES, find_coordinates
@@ -12,7 +12,7 @@ from nsl_ros.learning.planner.fitting import fit_model
 from nsl_ros.learning.planner.grid import Grid, Table, product
 from nsl_ros.learning.planner.job import Job, Result
 from nsl_ros.learning.planner.layout import Demand, extent, lay_out, measure_demand
-from nsl_ros.learning.planner.memory import Experience, thin
+from nsl_ros.learning.planner.memory import Experience, thin, without_glitches
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.motives import Motives
 from nsl_ros.learning.planner.novelty import remoteness, tally
@@ -29,16 +29,21 @@ _PASSES = ((1 / 16, 3.0), (1 / 4, 1.0), (1, 0.6))
 _CURIOUS_HORIZONS = 0.6
 # The grid reaches this share of the data's range beyond it.
 _MARGIN, _MARGIN_IN_SEARCH = 0.15, 0.4
+_EARLY_MARGIN = 60  # over the number of rows: a close edge would only let the plant creep outward
 _MOST_DOUBLINGS = 3
 # Steps after which observations that still look like too many variables are refused.
 _PATIENCE = 200
+# Values are sums of rewards, in single precision.
+_LARGEST = 1e30
 
 
 def replan(job: Job) -> Result:
     """The result depends on the job alone."""
     task, random = job.task, np.random.default_rng(job.steps)
     memory = thin(np.vstack([job.memory, job.backlog]), task, job.settings.memory, random)
-    seen = Experience.of(memory, task)
+    seen = Experience.of(without_glitches(memory, task), task)
+    if (largest := np.abs(memory).max()) > _LARGEST:
+        raise Diverged(f"a state or reward reached {largest:.3g}; the planner takes {_LARGEST:g}")
     coordinates = find_coordinates(task, np.vstack([seen.state, seen.next_state]))
     if len(coordinates) > MAX_VARIABLES:
         if job.steps < _PATIENCE:
@@ -57,7 +62,8 @@ def _solve(job: Job, seen: Experience, model: Model) -> Plan:
     actions = action_set(job.task, _ACTIONS[len(coordinates)])
     features = action_features(job.task, actions)
     motives = Motives(job.task, seen, model, features, horizon)
-    box = extent(job.task, model, _MARGIN_IN_SEARCH if motives.searching else _MARGIN)
+    margin = max(_MARGIN_IN_SEARCH if motives.searching else _MARGIN, _EARLY_MARGIN / len(start))
+    box = extent(job.task, model, margin)
     nodes = _pairs(job, len(coordinates), len(start)) / len(actions)
     anchor = _surest_goal(model, end[seen.outcome == Outcome.GOAL])
     demand = Demand.even(len(coordinates))
