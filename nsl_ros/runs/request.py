@@ -134,8 +134,8 @@ def _defaults(values: Values) -> Values:
 
 
 def _overlay(values: Values, options: Values) -> Values:
-    """Lay options over values. A budget replaces every earlier stopping rule."""
-    if "episodes" in options or "steps" in options:
+    """Lay options over values. A budget, or deploying, replaces every earlier stopping rule."""
+    if "episodes" in options or "steps" in options or options.get("episodic") is False:
         values = {name: value for name, value in values.items() if name not in STOPPING_RULES}
     return {**values, **options}
 

@@ -136,6 +136,10 @@ def test_the_default_learner_follows_the_task(tasks, learner):
     assert resolve(tasks, {}).settings.learner == learner
 
 
+def test_deploying_runs_past_the_files_budget():
+    assert resolve(["base_robot"], {"episodic": "false"}, owns_folder=False).settings.steps is None
+
+
 def test_set_takes_numbers_lists_and_bare_text():
     typed = ["speed=max", "sarsa.centres=[3, 4, 5]", "reward=-hypot(x, y)", "out=a: b #1"]
     settings = resolve([], parse_assignments(typed)).settings
