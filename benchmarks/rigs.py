@@ -15,7 +15,7 @@ from nsl_ros import SavedRun
 
 # Seconds of learning: the target, and when to give up.
 BALANCING = {"pendulum": (20, 60), "cartpole": (30, 90), "furuta": (60, 120)}
-# Frozen trials after 120 s of learning: how many must reach the goal, of how many.
+# Frozen trials after the file's steps, 120 s at most: how many must reach the goal, of how many.
 REACHING = {"acrobot": (9, 10), "base": (19, 20)}
 
 

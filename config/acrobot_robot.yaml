@@ -3,7 +3,7 @@
   ros__parameters:
     period: 0.05
     episode_steps: 300
-    steps: 2400
+    steps: 1200
     discount: 0.99
 
     signals:  # the shoulder is 0 hanging down, and the elbow 0 in line with it
