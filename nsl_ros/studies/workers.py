@@ -1,6 +1,7 @@
 """Share jobs among processes, so that a job that crashes takes no other with it."""
 
 import collections
+import contextlib
 import multiprocessing.resource_tracker
 import os
 import signal
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import joblib
 from joblib.externals import loky
@@ -17,6 +18,7 @@ from nsl_ros.errors import NslError
 
 POLL_SECONDS = 0.1
 DIED = "its process died: it crashed, or ran out of memory"
+_GRACE_SECONDS = 2.0
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -39,19 +41,16 @@ def in_processes(
     workers: int | None = None,
     interrupted: Callable[[], bool] = bool,
 ) -> Generator[tuple[_Job, _Result | Failure], None, None]:
-    """Yield each job with its result as it ends. By default every core has a worker.
-
-    Each worker is a joblib pool of its own, since one death fails all the jobs of a pool.
-    """
+    """Yield each job with its result as it ends. By default every core has a worker."""
     waiting = collections.deque(jobs)
-    pools = [_new_pool() for _ in range(min(workers or joblib.cpu_count(), len(jobs)))]
+    pools = [_Worker() for _ in range(min(workers or joblib.cpu_count(), len(jobs)))]
     busy: dict[futures.Future[_Result], tuple[int, _Job]] = {}
     idle = list(range(len(pools)))
     try:
         while waiting or busy:
             while waiting and idle:
                 slot, job = idle.pop(), waiting.popleft()
-                busy[_submit(pools[slot], function, job)] = slot, job
+                busy[pools[slot].submit(function, job)] = slot, job
             done, _ = futures.wait(busy, POLL_SECONDS, futures.FIRST_COMPLETED)
             if interrupted():
                 raise KeyboardInterrupt
@@ -60,30 +59,49 @@ def in_processes(
                 idle.append(slot)
                 error = future.exception()
                 if isinstance(error, loky.BrokenProcessPool):
-                    pools[slot].shutdown()
-                    pools[slot] = _new_pool()
+                    pools[slot].stop()
+                    pools[slot] = _Worker()
                     yield job, Failure(DIED)
                 else:
                     yield job, future.result() if error is None else Failure.of(error)
     finally:
         for slot, pool in enumerate(pools):
-            pool.shutdown(kill_workers=slot not in idle)
+            pool.stop(busy=slot not in idle)
 
 
-def _new_pool() -> Any:
-    # Starting this helper unblocks signals, so it must not happen inside `_submit`.
-    multiprocessing.resource_tracker.ensure_running()
-    return loky.ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),))
+class _Worker:
+    """A joblib pool of one, since one death fails all the jobs of a pool."""
 
+    def __init__(self) -> None:
+        # Starting this helper unblocks signals, so it must not happen inside `submit`.
+        multiprocessing.resource_tracker.ensure_running()
+        self._pool = loky.ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),))
+        self._pid = self.submit(os.getpid)
 
-def _submit(pool: Any, function: Callable[[_Job], _Result], job: _Job) -> "futures.Future[_Result]":
-    """A worker starts here and inherits the mask, so Ctrl-C cannot reach it even as it starts."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        future: futures.Future[_Result] = pool.submit(function, job)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return future
+    def submit(self, function: Callable[..., _Result], *job: object) -> "futures.Future[_Result]":
+        """The process inherits the mask, so Ctrl-C cannot reach it even as it starts."""
+        future: futures.Future[_Result]
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            future = self._pool.submit(function, *job)
+        except loky.BrokenProcessPool as error:  # it died between two jobs
+            future = futures.Future()
+            future.set_exception(error)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return future
+
+    def stop(self, busy: bool = False) -> None:
+        """An old joblib only asks, with SIGTERM, and a simulator may have taken that signal."""
+        last_resort = threading.Timer(_GRACE_SECONDS, self._kill)
+        last_resort.start()
+        self._pool.shutdown(kill_workers=busy)
+        last_resort.cancel()
+
+    def _kill(self) -> None:
+        if self._pid.done() and not self._pid.exception():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._pid.result(), signal.SIGKILL)
 
 
 def follow_parent(parent: int) -> None:
