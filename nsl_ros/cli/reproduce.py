@@ -1,14 +1,10 @@
 """Run the paper's experiments: Table 1, the acrobot, the figures, and a verdict on each claim."""
 
 import argparse
-from pathlib import Path
 
-from nsl_ros.cli.study_options import add_study_options, whole_number
+from nsl_ros.cli.study_options import add_study_options, study_folder, whole_number
 from nsl_ros.process import Interruption
-from nsl_ros.studies.output import default_folder
-from nsl_ros.studies.protocol import PAPER_RUNS
-
-MAX_RUNS = 10_000
+from nsl_ros.studies.protocol import MAX_RUNS, PAPER_RUNS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--runs",
         metavar="N",
         type=whole_number(2, MAX_RUNS),
-        default=PAPER_RUNS,
-        help="runs of each experiment (default %(default)s, as in the paper)",
+        help=f"runs of each experiment (default {PAPER_RUNS}, as in the paper)",
     )
     add_study_options(parser)
 
@@ -26,6 +21,5 @@ def run(arguments: argparse.Namespace) -> None:
     interrupted = Interruption()
     from nsl_ros.studies.reproduce import reproduce  # matplotlib would slow down --help
 
-    folder = Path(arguments.out).expanduser() if arguments.out else default_folder("reproduce")
-    first = arguments.seed or 0
-    reproduce(folder, range(first, first + arguments.runs), arguments.jobs, interrupted)
+    folder = study_folder(arguments, "reproduce")
+    reproduce(folder, arguments.seed, arguments.runs, arguments.resume, arguments.jobs, interrupted)

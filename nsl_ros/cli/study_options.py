@@ -2,8 +2,11 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
-from nsl_ros.errors import shown
+from nsl_ros.errors import NslError, shown
+from nsl_ros.paths import user_path
+from nsl_ros.studies.output import default_folder
 
 MAX_WORKERS = 1024
 
@@ -24,9 +27,16 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
         "--seed", metavar="S", type=whole_number(0, 2**62), help="the first seed (default 0)"
     )
     parser.add_argument("--out", metavar="DIR", help="the folder (default: a new one under runs/)")
+    parser.add_argument("--resume", action="store_true", help="go on with the study in --out")
     parser.add_argument(
         "--jobs",
         metavar="N",
         type=whole_number(1, MAX_WORKERS),
         help="how many runs go at once (default: one for each core)",
     )
+
+
+def study_folder(arguments: argparse.Namespace, kind: str) -> Path:
+    if arguments.resume and not arguments.out:
+        raise NslError("--resume needs --out, the folder to go on with")
+    return user_path(arguments.out) if arguments.out else default_folder(kind)

@@ -1,16 +1,14 @@
 """Run a task with many seeds, learners and settings in parallel, into one table with intervals."""
 
 import argparse
-from pathlib import Path
 
 from nsl_ros.cli import common
-from nsl_ros.cli.study_options import add_study_options, whole_number
+from nsl_ros.cli.study_options import add_study_options, study_folder, whole_number
 from nsl_ros.errors import NslError
 from nsl_ros.options import RUN_OPTIONS
 from nsl_ros.process import Interruption
 from nsl_ros.runs.request import parse_assignments
 from nsl_ros.studies.grid import DEFAULT_SEEDS, MAX_RUNS, Order, parse_grid
-from nsl_ros.studies.output import default_folder
 from nsl_ros.studies.sweep import sweep
 
 _FOR_EVERY_RUN = ("episodes", "steps", "from", "frozen")
@@ -39,15 +37,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_study_options(parser)
     parser.add_argument("--dask", metavar="ADDRESS", help="run on this Dask scheduler's workers")
-    parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
     common.add_options(parser, [option for option in RUN_OPTIONS if option.name in _FOR_EVERY_RUN])
     common.add_namespace(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     interrupted = Interruption()
-    if arguments.resume and not arguments.out:
-        raise NslError("--resume needs --out, the folder of the sweep to go on with")
+    folder = study_folder(arguments, "sweep")
     if arguments.dask is not None and arguments.jobs:
         raise NslError("--jobs is for this machine; with --dask the cluster's workers decide")
     options = parse_assignments(arguments.set)
@@ -59,5 +55,4 @@ def run(arguments: argparse.Namespace) -> None:
     order = Order(
         arguments.files, options, grid, arguments.seed, arguments.seeds, arguments.namespace
     )
-    folder = Path(arguments.out).expanduser() if arguments.out else default_folder("sweep")
     sweep(order, folder, arguments.resume, arguments.jobs, arguments.dask, interrupted)

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import fcntl
 import io
+import itertools
 import math
 import os
 import sys
@@ -26,7 +27,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def default_folder(kind: str) -> Path:
-    return Path("runs", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}")
+    """Name a new folder, without making it."""
+    stem = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
+    names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in itertools.count(1))
+    return next(path for name in names if not (path := Path("runs", name)).exists())
 
 
 def is_occupied(folder: Path) -> bool:

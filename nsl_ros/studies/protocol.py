@@ -16,6 +16,7 @@ from nsl_ros.task import Outcome, Vector
 
 METHODS = {"nsl": "NSL", "framling": "Främling"}
 PAPER_RUNS = 30
+MAX_RUNS = 10_000
 TEST_EPISODES = 40
 ACROBOT_EPISODES = 50
 FINAL_EPISODES = 5

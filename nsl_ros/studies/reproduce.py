@@ -1,37 +1,84 @@
 """Run the paper's experiments, and write its tables, its figures and the verdicts."""
 
 import contextlib
+import csv
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nsl_ros.errors import NslError
+from nsl_ros.runs.folder import replacing
 from nsl_ros.studies import output, published
 from nsl_ros.studies.claims import judge
 from nsl_ros.studies.paper_figures import draw_figures
 from nsl_ros.studies.paper_tables import print_tables, write_tables
-from nsl_ros.studies.protocol import Results, run_trial
+from nsl_ros.studies.protocol import MAX_RUNS, PAPER_RUNS, Results, run_trial
 from nsl_ros.studies.theorem import check_theorem
 from nsl_ros.studies.workers import Failure, in_processes
 
+SEEDS = "reproduce.json"
+VERDICTS = "verdicts.csv"  # written last, so it marks a finished folder
 # The longest go first, so that the workers finish together.
 EXPERIMENTS = (*published.ACROBOTS, *published.TABLE_1)
 
 
 def reproduce(
-    folder: Path, seeds: Sequence[int], workers: int | None, interrupted: Callable[[], bool] = bool
+    folder: Path,
+    first_seed: int | None = None,
+    runs: int | None = None,
+    resume: bool = False,
+    workers: int | None = None,
+    interrupted: Callable[[], bool] = bool,
 ) -> None:
+    """A reproduction that was cut short has no result to keep, so it starts again."""
     with output.claiming(folder):
-        if output.is_occupied(folder):
-            raise NslError(f"{folder} is not empty; choose another --out")
+        saved = _saved_seeds(folder)
+        usual = saved if resume and saved else range(PAPER_RUNS)
+        first = usual.start if first_seed is None else first_seed
+        seeds = range(first, first + (runs or len(usual)))
+        if (folder / VERDICTS).exists():
+            if seeds != saved:
+                raise NslError(
+                    f"{folder} already holds a reproduction with other seeds, which --resume "
+                    "cannot change; choose another --out"
+                )
+            if not resume:
+                raise NslError(
+                    f"{folder} already holds this reproduction: add --resume to see its verdicts, "
+                    "or choose another --out"
+                )
+            print(f"Tables and figures: {folder}\n")
+            text = (folder / VERDICTS).read_text("utf-8", "replace")
+            _print_verdicts(list(csv.reader(text.splitlines()))[1:])
+            return
+        with replacing(folder / SEEDS) as file:
+            file.write(json.dumps({"first_seed": first, "runs": len(seeds)}).encode())
         results = run_experiments(seeds, workers, interrupted)
-        verdicts = judge(results, check_theorem(seeds[0]))
+        verdicts = judge(results, check_theorem(first))
         write_tables(results, folder)
-        output.write_csv(folder / "verdicts.csv", [verdict._asdict() for verdict in verdicts])
         for name, figure in draw_figures(results):
             figure.savefig(folder / f"{name}.png", dpi=110)
+        output.write_csv(folder / VERDICTS, [verdict._asdict() for verdict in verdicts])
     print(f"Tables and figures: {folder}\n")
     print_tables(results)
-    output.print_table("The paper's claims", ("Claim", "Verdict", "Evidence"), verdicts)
+    _print_verdicts(verdicts)
+
+
+def _saved_seeds(folder: Path) -> range | None:
+    """Return None for an empty folder, and refuse one that holds anything else."""
+    if not (folder / SEEDS).exists():
+        if output.is_occupied(folder):
+            raise NslError(f"{folder} is not empty; choose another --out")
+        return None
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        saved = json.loads((folder / SEEDS).read_bytes())
+        if saved["first_seed"] >= 0 and 2 <= saved["runs"] <= MAX_RUNS:
+            return range(saved["first_seed"], saved["first_seed"] + saved["runs"])
+    raise NslError(f"{folder / SEEDS} is damaged; choose another --out")
+
+
+def _print_verdicts(rows: Sequence[Sequence[str]]) -> None:
+    output.print_table("The paper's claims", ("Claim", "Verdict", "Evidence"), rows)
 
 
 def run_experiments(

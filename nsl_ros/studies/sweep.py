@@ -50,9 +50,12 @@ def sweep(
 
 def _plan_for(order: Order, folder: Path, resume: bool) -> Plan:
     if (folder / PLAN).exists():
-        if not resume:
-            raise NslError(f"{folder} already holds a sweep: add --resume, or choose another --out")
-        return make_plan(order, Plan.load(folder))
+        saved = Plan.load(folder)
+        if resume:
+            return make_plan(order, saved)
+        if _goes_on(order, saved, folder):
+            return saved
+        raise NslError(f"{folder} already holds a sweep: add --resume, or choose another --out")
     if output.is_occupied(folder):
         raise NslError(f"{folder} is not empty and holds no sweep; choose another --out")
     if resume and not order.tasks:
@@ -62,14 +65,25 @@ def _plan_for(order: Order, folder: Path, resume: bool) -> Plan:
     return make_plan(order)
 
 
-def _carry_out(plan: Plan, folder: Path, runner: Runner) -> None:
-    # Seed by seed, so that a sweep which is cut short has something on every variant.
+def _goes_on(order: Order, saved: Plan, folder: Path) -> bool:
+    """Say whether this is the very command that began a sweep which has runs left."""
+    if not (order.tasks or order.options) or make_plan(order) != saved:
+        return False
+    return any(_status(job).state == UNFINISHED for job in reversed(_jobs(saved, folder)))
+
+
+def _jobs(plan: Plan, folder: Path) -> list[Job]:
+    """Seed by seed, so that a sweep which is cut short has something on every variant."""
     variants = plan.variants
-    jobs = [
+    return [
         Job(label, seed, plan.shared | values | {"seed": seed}, folder / label / f"seed-{seed}")
         for seed in plan.seeds
         for label, values in variants
     ]
+
+
+def _carry_out(plan: Plan, folder: Path, runner: Runner) -> None:
+    jobs = _jobs(plan, folder)
     statuses = {(job.label, job.seed): _status(job) for job in jobs}
     left = [job for job in jobs if statuses[job.label, job.seed].state == UNFINISHED]
     print(f"Sweep folder: {folder}\n{len(left):,} of {len(jobs):,} runs to do", flush=True)

@@ -15,7 +15,7 @@ from nsl_ros.studies.protocol import mean_length, success_rate
 
 TABLE = "sweep.csv"
 RUNS = "runs.csv"
-FINAL_EPISODES = 10
+FINAL_EPISODES = 10  # fewer than a single run's summary takes, as the seeds average out the noise
 FINISHED, FAILED, UNFINISHED = "finished", "failed", "unfinished"
 
 _MEASURES = ("episodes", "steps", "return", "final_return", "final_length", "final_success")

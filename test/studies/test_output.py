@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from nsl_ros.errors import NslError
-from nsl_ros.studies.output import claiming, plus_minus, print_table, write_csv
+from nsl_ros.studies.output import claiming, default_folder, plus_minus, print_table, write_csv
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():
@@ -20,6 +20,12 @@ def test_text_is_not_markup_on_the_terminal(capsys):
 def test_a_small_interval_keeps_its_digits():
     assert plus_minus(0.01234, 0.002) == "0.012 ± 0.002"
     assert (plus_minus(3.0, math.nan), plus_minus(math.nan, math.nan)) == ("3", "-")
+
+
+def test_a_default_folder_is_new_even_within_a_second(monkeypatch):
+    monkeypatch.setattr("time.strftime", lambda *_: "now")
+    default_folder("sweep").mkdir(parents=True)
+    assert default_folder("sweep") == Path("runs/sweep-now-2")
 
 
 def test_two_studies_cannot_share_a_folder():

@@ -7,10 +7,11 @@ import matplotlib.image
 import pytest
 from support import NSL, wait_for
 
+from nsl_ros.errors import NslError
 from nsl_ros.studies.protocol import car, run_trial
 
 
-def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start):
+def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start, nsl):
     Path("blocked").mkdir()
     Path("blocked/rclpy.py").write_text("raise ImportError('no ROS here')")
     env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
@@ -35,6 +36,14 @@ def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start)
     for verdict, line in zip(verdicts, program.output.strip().splitlines()[-12:], strict=True):
         assert line.split() == " ".join(verdict.values()).split()
 
+    before = {path: path.stat().st_mtime_ns for path in Path("paper").iterdir()}
+    code, printed = nsl("reproduce", "--resume", "--out", "paper")
+    assert (code, printed.splitlines()[-14:]) == (0, program.output.splitlines()[-14:])
+    for words in (("--runs", 2, "--seed", 5), (), ("--resume", "--runs", 3)):
+        code, printed = nsl("reproduce", *words, "--out", "paper")
+        assert (code, printed.count("\n"), "--resume" in printed) == (1, 1, True)
+    assert {path: path.stat().st_mtime_ns for path in Path("paper").iterdir()} == before
+
 
 def test_ctrl_c_leaves_no_process_no_traceback_and_no_table(start):
     program = start(*NSL, "reproduce", "--jobs", 2, "--out", "paper")
@@ -42,7 +51,19 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_no_table(start):
     program.signal_group(signal.SIGINT)
     assert (program.wait(), program.output) == (130, "")
     wait_for(lambda: not program.members(), "the workers to go")
-    assert not any(Path("paper").iterdir())
+    assert os.listdir("paper") == ["reproduce.json"]
+
+
+def test_one_that_was_cut_short_starts_again_with_its_seeds(nsl, monkeypatch):
+    def cut_short(seeds, *_):
+        Path("paper/table1.csv").touch()
+        raise NslError(str(seeds))
+
+    monkeypatch.setattr("nsl_ros.studies.reproduce.run_experiments", cut_short)
+    for words in (("--seed", 7, "--runs", 3), ("--seed", 7, "--runs", 3), ("--resume",)):
+        assert nsl("reproduce", *words, "--out", "paper") == (1, "nsl: range(7, 10)\n")
+    Path("paper/reproduce.json").write_text('{"first_seed": 0, "runs": 1}')
+    assert "reproduce.json is damaged" in nsl("reproduce", "--resume", "--out", "paper")[1]
 
 
 def test_an_occupied_folder_is_left_alone(nsl):

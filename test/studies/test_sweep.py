@@ -115,7 +115,9 @@ def test_an_interrupted_sweep_leaves_nothing_running_and_goes_on(nsl, start, num
         ]
         assert table("s/sweep.csv")[0]["unfinished"] != "0"
     kept = Path("s/nsl/seed-0/checkpoint.npz").stat().st_mtime_ns
-    code, printed = nsl("sweep", "--resume", "--out", "s")
+    assert "add --resume" in nsl("sweep", *words, "--seeds", 3, "--out", "s")[1]
+    again = ("--resume",) if number == signal.SIGINT else (*words, "--seeds", 2)
+    code, printed = nsl("sweep", *again, "--out", "s")
     assert (code, printed.splitlines()[1]) == (0, "1 of 2 runs to do")
     assert Path("s/nsl/seed-0/checkpoint.npz").stat().st_mtime_ns == kept
     assert nsl("train", "mountain_car", "--steps", 40_000, "--seed", 1, "--out", "whole")[0] == 0
@@ -138,7 +140,7 @@ def test_ctrl_c_frees_the_clusters_workers(start, cluster):
 
 def test_a_finished_sweep_needs_resume_and_then_has_nothing_to_do(nsl, reference):
     shutil.copytree(reference, "s")
-    assert nsl("sweep", *SMALL, "--out", "s") == (
+    assert nsl("sweep", *SMALL, "--episodes", 12, "--out", "s") == (
         1,
         "nsl: s already holds a sweep: add --resume, or choose another --out\n",
     )
@@ -172,6 +174,7 @@ def test_frozen_runs_start_from_another_folder(nsl, reference):
         ((), "give a task"),
         (("--resume",), "--resume needs --out"),
         (("--resume", "--out", "s"), "there is no sweep to resume in s"),
+        (("--resume", "--out", "~no one/s"), "there is no sweep to resume in ~no one/s"),
         (("mountain_car", "--learner", "nsl,dqn"), "learner must be one of"),
         (("mountain_car", "--set", "plant=moon"), "there is no plant 'moon'"),
     ],
