@@ -1,13 +1,15 @@
 """Write report.html in the first folder: one page about a run, several runs or a sweep."""
 
 import argparse
-from pathlib import Path
 
+from nsl_ros.paths import user_path
 from nsl_ros.runs.folder import replacing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="a run or a sweep")
+    parser.add_argument(
+        "folders", nargs="+", type=user_path, metavar="DIR", help="a run or a sweep"
+    )
     add_axes(parser)
 
 
@@ -23,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     from nsl_ros.views.report.variants import find_variants
 
     page = render(find_variants(arguments.folders), arguments.axes)
-    path = arguments.folders[0].expanduser().absolute() / "report.html"
+    path = arguments.folders[0].absolute() / "report.html"
     with replacing(path) as file:
         file.write(page.encode())
     print(path)

@@ -44,10 +44,10 @@ def window(count: int) -> int:
     return max(min(count // 5, 10), count // 50, 1)
 
 
-def running_mean(values: Array) -> Array:
+def running_mean(values: Array, count: int | None = None) -> Array:
     sums = np.concatenate([[0.0], np.cumsum(values)])
     ends = np.arange(1, len(sums))
-    starts = np.maximum(ends - window(len(values)), 0)
+    starts = np.maximum(ends - (count or window(len(values))), 0)
     means: Array = (sums[ends] - sums[starts]) / (ends - starts)
     return means
 

@@ -15,7 +15,8 @@ from nsl_ros.task import Action, Outcome, Task, Variable
 from nsl_ros.views.curve import Curve, running_mean
 from nsl_ros.views.report.animation import animate
 from nsl_ros.views.report.closeup import Closeup, best_episode
-from nsl_ros.views.report.curves import mean_of_seeds
+from nsl_ros.views.report.curves import learning_curves, mean_of_seeds
+from nsl_ros.views.report.page import _facts, _seeds
 from nsl_ros.views.report.variants import find_variants, leading
 from nsl_ros.views.scenes import scene_for
 
@@ -114,6 +115,21 @@ def test_the_best_episode_is_neither_aborted_nor_a_lucky_start():
     assert curve.numbers[best_episode(curve)] == 4
 
 
+def test_the_first_goals_among_timeouts_are_not_luck():
+    endings = [(500, Outcome.TIMEOUT), (120, Outcome.GOAL), (500, Outcome.TIMEOUT)]
+    curve = Curve.of(Episode(i, n, -n, how, 0) for i, (n, how) in enumerate(endings, 1))
+    assert curve.numbers[best_episode(curve)] == 2
+
+
+def test_nothing_is_luck_where_every_episode_starts_alike(car):
+    (variant,) = find_variants([car])
+    assert Closeup(variant).passes_over_luck
+    rows = np.array(variant.first.transitions())
+    rows["state"][rows["step"] == 1] = (-0.5, 0)
+    (car / TRANSITIONS).write_bytes(rows.tobytes())
+    assert Closeup(variant).best.rows["reward"].sum() == variant.curves[0].returns.max()
+
+
 def test_means_along_a_run_and_across_seeds():
     assert running_mean(np.arange(10.0))[:4].tolist() == [0, 0.5, 1.5, 2.5]
     lines = [(np.arange(3.0), np.zeros(3)), (np.arange(5.0), 2 * np.arange(5.0))]
@@ -122,13 +138,40 @@ def test_means_along_a_run_and_across_seeds():
     assert margin == pytest.approx(12.706 * mean, rel=1e-4)  # Student's t, one degree of freedom
 
 
+def test_runs_of_any_length_are_smoothed_alike(car):
+    (whole,) = find_variants([car])
+    start = whole._replace(name="start", curves=[Curve(*(c[:9] for c in whole.curves[0]))])
+    long, short = (line.get_ydata() for line in learning_curves([whole, start]).axes[0].lines)
+    assert long[:9].tolist() == short.tolist()
+
+
 def test_a_sweep_is_grouped_by_variant(nsl, sweep):
     variants = find_variants([sweep])
     assert [variant.name for variant in variants] == ["discount=0.5", "discount=0.9"]
     assert [folder.name for folder in variants[0].folders] == ["seed-2", "seed-10"]
     page = report(nsl, sweep)
     assert "4 runs compared" in page
+    assert "<th>Return, last 4</th>" in page
     assert "<th>Run</th><th>discount</th></tr>" in page
+
+
+def test_a_seed_that_is_unfinished_or_damaged_is_in_no_mean(nsl, make_run, sweep):
+    before = [(variant.final_return, variant.steps) for variant in find_variants([sweep])]
+    begun = sweep / "discount=0.5/seed-0"
+    make_run("mountain_car", begun, lambda run: run.progress.steps > 7, episode_steps=3)
+    damaged = shutil.copytree(begun, sweep / "discount=0.9/seed-0")
+    (damaged / "checkpoint.npz").write_text("damaged")
+    variants = find_variants([sweep])
+    assert [(variant.final_return, variant.steps) for variant in variants] == before
+    assert [variant.left_out for variant in variants] == [[begun], [damaged]]
+    assert [_seeds(variant) for variant in variants] == ["2 of 3"] * 2
+    assert _seeds(*find_variants([begun])) == "1, unfinished"
+
+
+def test_steps_count_where_no_seed_has_finished_an_episode(make_run, tmp_path):
+    for seed in (0, 1):
+        make_run("acrobot", tmp_path / f"seed-{seed}", seed=seed, steps=9)
+    assert _facts(*find_variants([tmp_path]))["Steps"] == "9"
 
 
 def test_the_leading_variants_have_the_highest_final_return(car):
@@ -173,8 +216,12 @@ def test_ten_million_steps_are_sampled_and_a_long_episode_is_cut(car):
 @pytest.mark.parametrize("command", ["report", "export"])
 def test_bad_input_gets_one_line(nsl, command, car, tmp_path):
     (tmp_path / "empty").mkdir()
+    (tmp_path / "begun").mkdir()
+    (tmp_path / "begun/sweep.json").touch()
     for arguments, cause in (
         (["missing"], "missing is not a folder"),
+        (["~no one"], "~no one is not a folder"),
+        (["begun"], "the sweep in begun has not saved a run yet"),
         (["empty"], "empty holds neither a run nor a sweep"),
         ([car, "--axes", "x", "vv"], "there is no state variable 'vv'; did you mean v?"),
         ([car, "--axes", "x", "x"], "the axes must be two different variables"),
@@ -201,6 +248,9 @@ def test_export_gives_every_number_exactly_and_leaves_the_run_alone(nsl, make_ru
 
 
 def test_export_of_a_sweep_has_every_seed(nsl, sweep):
-    assert nsl("export", sweep)[0] == 0
+    damaged = shutil.copytree(sweep / "discount=0.5/seed-2", sweep / "discount=0.5/seed-0")
+    (damaged / "checkpoint.npz").write_text("damaged")
+    code, printed = nsl("export", sweep)
+    assert (code, "all is exported but 1 of the runs" in printed) == (1, True)
     assert len(list(sweep.glob("export/discount=*/seed-*/transitions.csv"))) == 4
     assert (sweep / "export/learning_curve.pdf").exists()

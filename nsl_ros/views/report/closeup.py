@@ -19,6 +19,7 @@ MOST_STEPS = 3000  # of one episode
 # A long run is sampled in blocks, since each scattered row would cost a read from the disk.
 _BLOCKS, _BLOCK_ROWS = 100, 1000
 _MAP_POINTS = 101
+_ALIKE = 0.1  # of a variable's range
 
 
 class Clip(NamedTuple):
@@ -51,10 +52,19 @@ class Closeup:
         # The rows of a run that is cut back for a resume may not reach its last episodes.
         whole = variant.curves[0]
         curve = Curve(*(column[whole.total_steps <= len(rows)] for column in whole))
-        self.clips = _clips(curve, rows) if len(curve.steps) else _unfinished(rows)
-        self.passes_over_luck = len(curve.steps) > 0 and bool(
-            best_episode(curve) != curve.returns.argmax()
-        )
+        if len(curve.steps):
+            highest = int(curve.returns.argmax())
+            best = best_episode(curve) if self._starts_vary() else highest
+            self.clips, self.passes_over_luck = _clips(curve, best, rows), best != highest
+        else:
+            self.clips, self.passes_over_luck = _unfinished(rows), False
+
+    def _starts_vary(self) -> bool:
+        """Where every episode starts alike, a quick one is skill and not luck."""
+        starts, plane = self.sample["state"][self.sample["step"] == 1], self.scene.plane
+        starts = tame(starts[np.isfinite(starts).all(axis=1)])
+        moving = (axis for axis in (*plane.axes, *plane.held) if axis.high > axis.low)
+        return len(starts) < 2 or any(np.ptp(axis.share(starts)) > _ALIKE for axis in moving)
 
     @property
     def best(self) -> Clip | None:
@@ -76,8 +86,9 @@ class Closeup:
 
 def best_episode(curve: Curve) -> int:
     """Return the index of the highest return, passing over lucky starts beside the goal."""
-    usual = np.median(curve.steps[-RECENT_EPISODES:])
-    lucky = (curve.outcomes == Outcome.GOAL) & (curve.steps < usual / 2)
+    goals = curve.outcomes == Outcome.GOAL
+    usual = np.median(curve.steps[goals][-RECENT_EPISODES:]) if goals.any() else 0
+    lucky = goals & (curve.steps < usual / 2)
     return int(np.where(lucky, -np.inf, curve.returns).argmax())
 
 
@@ -87,13 +98,9 @@ def _unfinished(rows: Rows) -> list[Clip]:
     return [Clip("First", "an episode that did not finish", start)] if len(start) else []
 
 
-def _clips(curve: Curve, rows: Rows) -> list[Clip]:
+def _clips(curve: Curve, best: int, rows: Rows) -> list[Clip]:
     titles: dict[int, list[str]] = {}
-    for title, index in (
-        ("first", 0),
-        ("best", best_episode(curve)),
-        ("latest", len(curve.steps) - 1),
-    ):
+    for title, index in (("first", 0), ("best", best), ("latest", len(curve.steps) - 1)):
         titles.setdefault(index, []).append(title)
     return [_clip(_listed(words).capitalize(), curve, i, rows) for i, words in titles.items()]
 

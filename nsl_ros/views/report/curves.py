@@ -53,7 +53,7 @@ def learning_curves(variants: Sequence[Variant]) -> Figure | None:
         axes.set(xlabel=_WORDS[x], ylabel=_WORDS[y])
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        key = _one(axes, curves[0], x, y) if alone else _many(axes, variants, x, y, len(curves))
+        key = _one(axes, curves[0], x, y) if alone else _many(axes, variants, x, y, curves)
         axes.set_xlim(0, 1.04 * max(getattr(curve, x)[-1] for curve in curves))
     legend(figure, list(key.values()), list(key), loc="upper center", ncol=4 if alone else 3)
     return figure
@@ -71,24 +71,33 @@ def _one(axes: Any, curve: Curve, x: str, y: str) -> dict[str, Any]:
     return {**key, f"mean of the last {count}": line} if count > 1 else key
 
 
-def _many(axes: Any, variants: Sequence[Variant], x: str, y: str, runs: int) -> dict[str, Any]:
+def _many(
+    axes: Any, variants: Sequence[Variant], x: str, y: str, curves: Sequence[Curve]
+) -> dict[str, Any]:
     key = {}
+    # One window for all, since a longer one lags and would pass for slower learning.
+    count = window(int(np.median([len(curve.numbers) for curve in curves])))
     for i, variant in enumerate(variants):
         colour, dashes = colormaps["tab10"](i % 10), "-" if i < 10 else "--"
         lines = [
-            (getattr(curve, x), running_mean(getattr(curve, y)))
+            (getattr(curve, x), running_mean(getattr(curve, y), count))
             for curve in variant.curves
             if len(curve.numbers)
         ]
         if not lines:
             continue
-        for across, up in lines if len(lines) > 1 and runs <= _MOST_THIN_LINES else ():
+        for across, up in lines if len(lines) > 1 and len(curves) <= _MOST_THIN_LINES else ():
             kept = spread(len(across), _MEAN_POINTS)
             axes.plot(across[kept], up[kept], color=colour, lw=0.5, alpha=0.35)
         across, mean, margin = mean_of_seeds(lines)
         axes.fill_between(across, mean - margin, mean + margin, color=colour, alpha=0.13, lw=0)
         dot = "o" if len(across) == 1 else ""
         (key[variant.name],) = axes.plot(across, mean, color=colour, ls=dashes, marker=dot)
+    # The interval of a few seeds may reach far beyond anything that happened.
+    seen = np.concatenate([getattr(curve, y) for curve in curves])
+    if room := 0.05 * np.ptp(seen):
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(max(bottom, seen.min() - room), min(top, seen.max() + room))
     return key
 
 

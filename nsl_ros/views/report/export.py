@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from nsl_ros.errors import NslError
 from nsl_ros.runs.folder import SavedRun, replacing
 from nsl_ros.runs.records import Rows
 from nsl_ros.task import MAX_NAME_LENGTH
@@ -27,19 +28,26 @@ def export(
     root: Path, variants: Sequence[Variant], out: Path, axes: Sequence[str]
 ) -> Iterator[Path]:
     """Yield each file as it is written. A sweep's runs keep their places below `root`."""
+    damage = []
     with styled():
         for variant in variants:
             run = Closeup(variant, axes)
             place = out / variant.folders[0].relative_to(root)
             for draw in (figures.maps, figures.traces, figures.timing):
                 yield from _write_pdf(place / f"{draw.__name__}.pdf", draw(run))
-            for folder in variant.folders:
-                saved, place = SavedRun(folder), out / folder.relative_to(root)
+            for folder in (*variant.folders, *variant.left_out):
+                try:
+                    saved, place = SavedRun(folder), out / folder.relative_to(root)
+                except NslError as error:
+                    damage.append(error)
+                    continue
                 columns = saved.row_format.columns
                 yield _write_csv(place / "transitions.csv", columns, saved.transitions())
                 if len(inherited := saved.inherited()):
                     yield _write_csv(place / "inherited.csv", columns, inherited)
         yield from _write_pdf(out / "learning_curve.pdf", learning_curves(variants))
+    if damage:
+        raise NslError(f"all is exported but {len(damage)} of the runs; the first: {damage[0]}")
 
 
 def _write_pdf(path: Path, figure: Figure | None) -> Iterator[Path]:

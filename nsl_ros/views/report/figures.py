@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
@@ -129,4 +130,5 @@ def _map(axes: Any, run: Closeup, heights: Any, title: str, colours: Any, **limi
     else:
         axes.set_ylabel(plain(second.name))
     axes.grid(False)
-    return axes.figure.colorbar(image, ax=axes, aspect=30, pad=0.02)
+    with rc_context({"axes.grid": False}):  # matplotlib 3.5 warns of a grid on a colour bar
+        return axes.figure.colorbar(image, ax=axes, aspect=30, pad=0.02)

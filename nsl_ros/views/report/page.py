@@ -29,14 +29,15 @@ _NOTHING_FETCHED = "default-src 'none'; img-src data:; style-src 'unsafe-inline'
 
 
 def render(variants: Sequence[Variant], axes: Sequence[str] = ()) -> str:
-    alone = len(variants) == len(variants[0].folders) == 1
+    alone = len(variants) == len(variants[0].folders) == 1 and not variants[0].left_out
     runs = sum(len(variant.folders) for variant in variants)
-    title = variants[0].name if alone else f"{runs} runs compared"
+    title = variants[0].name if alone else f"{runs} run{'s' * (runs > 1)} compared"
     with styled():
         body = [*_overview(variants, alone)]
         for variant in leading(variants, MOST_CLOSEUPS):
             if not alone:
-                seed = f", {variant.folders[0].name}" if len(variant.folders) > 1 else ""
+                seeds = len(variant.folders) + len(variant.left_out)
+                seed = f", {variant.folders[0].name}" if seeds > 1 else ""
                 body.append(tag("h1", variant.name + seed, class_="run"))
             body += _details(Closeup(variant, axes))
     script, style = (
@@ -61,16 +62,19 @@ def render(variants: Sequence[Variant], axes: Sequence[str] = ()) -> str:
 
 
 def _overview(variants: Sequence[Variant], alone: bool) -> Iterator[str]:
-    rows = [_facts(variant) for variant in variants]
+    longest = max(len(curve.numbers) for variant in variants for curve in variant.curves)
+    rows = [_facts(variant, min(longest, RECENT_EPISODES)) for variant in variants]
     if alone:
         facts = [tag("div", tag("dt", name), tag("dd", value)) for name, value in rows[0].items()]
         yield tag("dl", *facts)
     else:
         cells = [
-            [variant.name, str(len(variant.folders)), *row.values()]
+            [variant.name, _seeds(variant), *row.values()]
             for variant, row in zip(variants, rows, strict=True)
         ]
         note = "Counts are means over seeds. ± is a 95% interval, over seeds if there are several."
+        if any(variant.left_out for variant in variants):
+            note += " Seeds that are damaged, or unfinished beside finished ones, are left out."
         yield _section("Results", note, table(["Run", "Seeds", *rows[0]], cells))
     note = "Aborted episodes are left out."
     if not alone:
@@ -93,25 +97,28 @@ def _overview(variants: Sequence[Variant], alone: bool) -> Iterator[str]:
         yield tag("p", f"The {MOST_CLOSEUPS} with the highest final return follow in detail.")
 
 
-def _facts(variant: Variant) -> dict[str, str]:
+def _seeds(variant: Variant) -> str:
+    count = len(variant.folders)
+    among = f" of {count + len(variant.left_out)}" if variant.left_out else ""
+    return f"{count}{among}" + ", unfinished" * (not variant.finished)
+
+
+def _facts(variant: Variant, recent: int = RECENT_EPISODES) -> dict[str, str]:
     saved, (mean, margin) = variant.first, variant.final_return
-    episodes, steps = np.mean(
-        [(c.numbers[-1], c.total_steps[-1]) if len(c.numbers) else (0, 0) for c in variant.curves],
-        0,
-    )
-    if len(variant.folders) == 1:
-        steps = max(len(saved.transitions()), steps)
+    episodes = np.mean([curve.numbers.max(initial=0) for curve in variant.curves])
+    steps = np.mean(variant.steps)
     endings = variant.final_endings
     shares = [f"{n / endings.total():.0%} {how.name.lower()}" for how, n in endings.most_common()]
-    interval = "" if math.isnan(margin) else f" ± {margin:.3g}"
+    interval = "" if math.isnan(margin) else f" ± {float(f'{margin:.3g}'):g}"
+    last = f", last {recent}" if recent else ""
     return {
         "Task": saved.task.name or _NONE,
         "Learner": saved.settings.learner + ", frozen" * saved.settings.frozen,
         "Episodes": f"{episodes:,.0f}",
         "Steps": f"{steps:,.0f}",
         "Plant time": f"{steps * saved.task.period:,.1f} s",
-        f"Return, last {RECENT_EPISODES}": _NONE if math.isnan(mean) else f"{mean:.4g}{interval}",
-        f"Endings, last {RECENT_EPISODES}": ", ".join(shares) or _NONE,
+        f"Return{last}": _NONE if math.isnan(mean) else f"{mean:.4g}{interval}",
+        f"Endings{last}": ", ".join(shares) or _NONE,
     }
 
 

@@ -26,12 +26,15 @@ class Variant(NamedTuple):
     folders: list[Path]
     curves: list[Curve]
     first: SavedRun
+    steps: list[int]
+    finished: bool
+    left_out: list[Path]  # seeds that are damaged, or unfinished beside finished ones
 
     @property
     def final_return(self) -> tuple[float, float]:
         """The mean of the last episodes, and its 95% interval: over seeds, if there are several."""
         tails = [c.returns[-RECENT_EPISODES:] for c in self.curves if len(c.returns)]
-        if len(tails) == 1:
+        if len(tails) == len(self.curves) == 1:
             return mean_interval(tails[0].tolist())
         return mean_interval([tail.mean() for tail in tails])
 
@@ -39,6 +42,22 @@ class Variant(NamedTuple):
     def final_endings(self) -> collections.Counter[Outcome]:
         tails = (curve.outcomes[-RECENT_EPISODES:] for curve in self.curves)
         return collections.Counter(Outcome(int(code)) for tail in tails for code in tail)
+
+
+class _Seed(NamedTuple):
+    folder: Path
+    curve: Curve
+    steps: int
+    finished: bool
+
+    @classmethod
+    def read(cls, folder: Path) -> "_Seed":
+        saved, table = SavedRun(folder), folder / EPISODES
+        settings, progress = saved.settings, saved.checkpoint.latest.progress
+        spent = progress.exhausts(settings) or not (settings.episodes or settings.steps)
+        curve = Curve.of(read_episodes(table) if table.exists() else ())
+        steps = max(len(saved.transitions()), progress.steps)
+        return cls(folder, curve, steps, saved.checkpoint.closed and spent)
 
 
 def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
@@ -52,32 +71,42 @@ def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
 def find_variants(paths: Sequence[Path]) -> list[Variant]:
     groups: dict[Path, list[Path]] = {}
     for path in paths:
-        groups |= _groups(path.expanduser().resolve(), path)
+        if not path.is_dir():
+            raise NslError(f"{path} is not a folder")
+        groups |= _groups(path.resolve(), path)
     # The shortest names that tell them apart.
     root = os.path.commonpath([path.parent for path in groups])
-    return [
-        Variant(str(path.relative_to(root)), runs, list(map(_curve, runs)), SavedRun(runs[0]))
-        for path, runs in groups.items()
-    ]
+    return [_variant(str(path.relative_to(root)), runs) for path, runs in groups.items()]
+
+
+def _variant(name: str, folders: list[Path]) -> Variant:
+    """A seed that failed or has only begun would drag down the mean of the finished ones."""
+    seeds, errors = [], []
+    for folder in folders:
+        try:
+            seeds.append(_Seed.read(folder))
+        except NslError as error:
+            errors.append(error)
+    if not seeds:
+        raise errors[0]
+    seeds = [seed for seed in seeds if seed.finished] or seeds
+    kept, curves, steps, finished = map(list, zip(*seeds, strict=True))
+    left_out = sorted(set(folders).difference(kept))
+    return Variant(name, kept, curves, SavedRun(kept[0]), steps, all(finished), left_out)
 
 
 def _groups(path: Path, as_typed: Path) -> dict[Path, list[Path]]:
-    if not path.is_dir():
-        raise NslError(f"{as_typed} is not a folder")
     if (path / CHECKPOINT).is_file():
         return {path: [path]}
     groups: dict[Path, list[Path]] = {}
     seeds = [file.parent for up in ("", "*/") for file in path.glob(f"{up}seed-*/{CHECKPOINT}")]
     for run in sorted(seeds, key=lambda run: (run.parent, len(run.name), run.name)):
         groups.setdefault(run.parent, []).append(run)
+    if not groups and (path / "sweep.json").exists():
+        raise NslError(f"the sweep in {as_typed} has not saved a run yet")
     if not groups:
         raise NslError(
             f"{as_typed} holds neither a run nor a sweep: there is no {CHECKPOINT} in it "
             "or in VARIANT/seed-N"
         )
     return groups
-
-
-def _curve(folder: Path) -> Curve:
-    path = folder / EPISODES
-    return Curve.of(read_episodes(path) if path.exists() else ())
