@@ -106,9 +106,7 @@ def _rviz(request: Request) -> Any:
     if reason := why_no_rviz():
         return LogInfo(msg=f"going on without RViz: {reason}")
     arguments = ["-d", str(rviz_config(request.settings))]
-    return Node(
-        package="rviz2", executable="rviz2", namespace=request.namespace, arguments=arguments
-    )
+    return Node(executable="rviz2", namespace=request.namespace, arguments=arguments)
 
 
 def _on_exit(node: plan.NodePlan) -> Callable[[Any, Any], Any]:
