@@ -8,6 +8,7 @@ import shutil
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
 from nsl_ros.runs.records import Episode
@@ -16,6 +17,7 @@ from nsl_ros.views.curve import Curve, running_mean
 from nsl_ros.views.report.animation import animate
 from nsl_ros.views.report.closeup import Closeup, best_episode
 from nsl_ros.views.report.curves import learning_curves, mean_of_seeds
+from nsl_ros.views.report.drawing import styled
 from nsl_ros.views.report.page import _facts, _seeds
 from nsl_ros.views.report.variants import find_variants, leading
 from nsl_ros.views.scenes import scene_for
@@ -145,6 +147,23 @@ def test_runs_of_any_length_are_smoothed_alike(car):
     assert long[:9].tolist() == short.tolist()
 
 
+def test_long_names_are_whole_and_inside_the_figure(car):
+    (variant,) = find_variants([car])
+    names = [f"framling_sarsa.temperature=0.1_sarsa.step_size=0.2_discount=0.9{i}" for i in "123"]
+    with styled():
+        figure = learning_curves([variant._replace(name=name) for name in names])
+        (legend,) = figure.legends
+        box = legend.get_window_extent(FigureCanvasAgg(figure).get_renderer())
+    assert [text.get_text() for text in legend.get_texts()] == names
+    assert 0 < box.x0 < box.x1 < figure.bbox.x1
+
+
+def test_an_aborted_last_episode_is_counted_as_in_the_runs_own_summary(car, car_run):
+    with (car / "episodes.csv").open("a") as table:
+        table.write(Episode(26, 1, 0.0, Outcome.ABORTED, car_run.progress.steps + 1).line())
+    assert _facts(*find_variants([car]))["Episodes"] == "26"
+
+
 def test_a_sweep_is_grouped_by_variant(nsl, sweep):
     variants = find_variants([sweep])
     assert [variant.name for variant in variants] == ["discount=0.5", "discount=0.9"]
@@ -156,13 +175,13 @@ def test_a_sweep_is_grouped_by_variant(nsl, sweep):
 
 
 def test_a_seed_that_is_unfinished_or_damaged_is_in_no_mean(nsl, make_run, sweep):
-    before = [(variant.final_return, variant.steps) for variant in find_variants([sweep])]
+    before = [(variant.final_return, variant.counts) for variant in find_variants([sweep])]
     begun = sweep / "discount=0.5/seed-0"
     make_run("mountain_car", begun, lambda run: run.progress.steps > 7, episode_steps=3)
     damaged = shutil.copytree(begun, sweep / "discount=0.9/seed-0")
     (damaged / "checkpoint.npz").write_text("damaged")
     variants = find_variants([sweep])
-    assert [(variant.final_return, variant.steps) for variant in variants] == before
+    assert [(variant.final_return, variant.counts) for variant in variants] == before
     assert [variant.left_out for variant in variants] == [[begun], [damaged]]
     assert [_seeds(variant) for variant in variants] == ["2 of 3"] * 2
     assert _seeds(*find_variants([begun])) == "1, unfinished"

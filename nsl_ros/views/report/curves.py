@@ -11,13 +11,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.task import Array, Outcome
 from nsl_ros.views.curve import Curve, running_mean, spread, window
-from nsl_ros.views.report.drawing import WIDTH, legend
+from nsl_ros.views.report.drawing import LEGEND_LETTERS, WIDTH, legend
 from nsl_ros.views.report.variants import Variant, leading
 
 MOST_VARIANTS = 20
 _MOST_POINTS = 600
 _MEAN_POINTS = 150
 _MOST_THIN_LINES = 30
+_SWATCH_LETTERS = 8
 _ENDINGS = {Outcome.GOAL: "#1f9d63", Outcome.FAILURE: "#d9413e", Outcome.TIMEOUT: "#8d9aad"}
 _LINE = "#1f5fbf"
 _WORDS = {
@@ -37,7 +38,9 @@ def learning_curves(variants: Sequence[Variant]) -> Figure | None:
     pairs = [("numbers", "returns"), ("total_steps", "returns")]
     if any(np.ptp(curve.steps) for curve in curves):
         pairs.append(("numbers", "steps"))
-    legend_rows = -(-len(variants) // 3)
+    widest = max(len(variant.name) for variant in variants) + _SWATCH_LETTERS
+    columns = min(max(LEGEND_LETTERS // widest, 1), 3)
+    legend_rows = -(-len(variants) // columns)
     key_height = 0.2 + 0.2 * legend_rows
     height = 2.8 + key_height
     figure = Figure(figsize=(WIDTH, height))
@@ -55,7 +58,7 @@ def learning_curves(variants: Sequence[Variant]) -> Figure | None:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         key = _one(axes, curves[0], x, y) if alone else _many(axes, variants, x, y, curves)
         axes.set_xlim(0, 1.04 * max(getattr(curve, x)[-1] for curve in curves))
-    legend(figure, list(key.values()), list(key), loc="upper center", ncol=4 if alone else 3)
+    legend(figure, list(key.values()), list(key), loc="upper center", ncol=4 if alone else columns)
     return figure
 
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from nsl_ros.views.shapes import printable
 
 WIDTH = 10.0  # inches
+LEGEND_LETTERS = 135  # about as many as fit across a figure
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -53,7 +54,7 @@ def legend(axes: Any, handles: Sequence[Any], names: Sequence[str], **options: A
     """The names go in afterwards, because a legend drops any that starts with _."""
     texts = axes.legend(handles, ["name"] * len(names), **options).get_texts()
     for text, name in zip(texts, names, strict=True):
-        text.set_text(plain(name, 60))
+        text.set_text(plain(name, LEGEND_LETTERS))
 
 
 def as_svg(figure: Figure) -> str:

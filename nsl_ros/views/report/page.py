@@ -105,8 +105,7 @@ def _seeds(variant: Variant) -> str:
 
 def _facts(variant: Variant, recent: int = RECENT_EPISODES) -> dict[str, str]:
     saved, (mean, margin) = variant.first, variant.final_return
-    episodes = np.mean([curve.numbers.max(initial=0) for curve in variant.curves])
-    steps = np.mean(variant.steps)
+    episodes, steps = np.mean(variant.counts, axis=0)
     endings = variant.final_endings
     shares = [f"{n / endings.total():.0%} {how.name.lower()}" for how, n in endings.most_common()]
     interval = "" if math.isnan(margin) else f" ± {float(f'{margin:.3g}'):g}"

@@ -11,8 +11,7 @@ import numpy as np
 
 from nsl_ros.errors import NslError
 from nsl_ros.runs.checkpoint import CHECKPOINT
-from nsl_ros.runs.folder import EPISODES, SavedRun
-from nsl_ros.runs.records import read_episodes
+from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.task import Outcome
@@ -26,7 +25,7 @@ class Variant(NamedTuple):
     folders: list[Path]
     curves: list[Curve]
     first: SavedRun
-    steps: list[int]
+    counts: list[tuple[int, int]]  # of each seed's episodes, the aborted too, and steps
     finished: bool
     left_out: list[Path]  # seeds that are damaged, or unfinished beside finished ones
 
@@ -47,17 +46,17 @@ class Variant(NamedTuple):
 class _Seed(NamedTuple):
     folder: Path
     curve: Curve
-    steps: int
+    counts: tuple[int, int]
     finished: bool
 
     @classmethod
     def read(cls, folder: Path) -> "_Seed":
-        saved, table = SavedRun(folder), folder / EPISODES
+        saved = SavedRun(folder)
         settings, progress = saved.settings, saved.checkpoint.latest.progress
         spent = progress.exhausts(settings) or not (settings.episodes or settings.steps)
-        curve = Curve.of(read_episodes(table) if table.exists() else ())
-        steps = max(len(saved.transitions()), progress.steps)
-        return cls(folder, curve, steps, saved.checkpoint.closed and spent)
+        episodes = saved.episodes()
+        counts = len(episodes), max(len(saved.transitions()), progress.steps)
+        return cls(folder, Curve.of(episodes), counts, saved.checkpoint.closed and spent)
 
 
 def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
@@ -90,9 +89,9 @@ def _variant(name: str, folders: list[Path]) -> Variant:
     if not seeds:
         raise errors[0]
     seeds = [seed for seed in seeds if seed.finished] or seeds
-    kept, curves, steps, finished = map(list, zip(*seeds, strict=True))
+    kept, curves, counts, finished = map(list, zip(*seeds, strict=True))
     left_out = sorted(set(folders).difference(kept))
-    return Variant(name, kept, curves, SavedRun(kept[0]), steps, all(finished), left_out)
+    return Variant(name, kept, curves, SavedRun(kept[0]), counts, all(finished), left_out)
 
 
 def _groups(path: Path, as_typed: Path) -> dict[Path, list[Path]]:
