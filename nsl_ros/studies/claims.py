@@ -87,11 +87,13 @@ def _table(results: Results) -> Verdict:
     agreeing = sum(p >= LEVEL for p, _, _ in cells)
     limit = LEVEL / len(cells)  # Bonferroni's correction
     verdict = HOLDS if least >= limit else FAILS
+    found = fmean(samples(results[experiment])[measure])
     return Verdict(
         "Table 1 reproduces",
         verdict if len(results[experiment]) >= PAPER_RUNS else NOT_SHOWN,
         f"{agreeing} of {len(cells)} figures agree at 95%; furthest: {measure} of "
         f"{METHODS[experiment.method]} at T0 = {experiment.t0:g}, "
+        f"{found:.1f} against {published.TABLE_1[experiment][measure]:g}, "
         f"p = {least:.2g} (limit {limit:g})",
     )
 

@@ -24,7 +24,7 @@ PAPER = {
 }
 
 
-def verdicts(means, theorem=SOUND, runs=30):
+def judged(means, theorem=SOUND, runs=30):
     """Each run lies on either side of its mean: by 1 for NSL, and by 2 for the baseline."""
     results = {
         experiment: [
@@ -33,7 +33,11 @@ def verdicts(means, theorem=SOUND, runs=30):
         ]
         for experiment, row in means.items()
     }
-    return [verdict.verdict for verdict in judge(results, theorem)]
+    return judge(results, theorem)
+
+
+def verdicts(*arguments, **options):
+    return [verdict.verdict for verdict in judged(*arguments, **options)]
 
 
 def test_every_claim_holds_on_the_papers_own_figures():
@@ -54,6 +58,13 @@ def test_equal_methods_show_no_edge():
 def test_one_extreme_that_beats_the_middle_fails_the_claim_on_temperature():
     found = verdicts({e: row | {"length": 50} if e.t0 == 5 else row for e, row in PAPER.items()})
     assert found[4] == "fails"
+
+
+def test_a_table_that_differs_says_by_how_much():
+    first = next(iter(PAPER))
+    table = judged(PAPER | {first: PAPER[first] | {"ldi": 52.0}})[0]
+    assert table.verdict == "fails"
+    assert "ldi of NSL at T0 = 1, 52.0 against 47.83" in table.evidence
 
 
 def test_fewer_runs_than_the_papers_cannot_confirm_its_table():
