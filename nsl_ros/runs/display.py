@@ -72,13 +72,17 @@ def _summary(progress: Progress, period: float, folder: Path) -> str:
     ]
     if whole := [episode for episode in recent if episode.outcome is not Outcome.ABORTED]:
         mean, margin = mean_interval([episode.total_reward for episode in whole])
-        interval = "" if math.isnan(margin) else f" ± {margin:.3g} (95% interval)"
+        interval = "" if math.isnan(margin) else f" ± {_rounded(margin, 3)} (95% interval)"
         endings = collections.Counter(episode.outcome.name.lower() for episode in whole)
         lines.append(
-            f"Return over the last {len(whole)}: {mean:.4g}{interval}; "
+            f"Return over the last {len(whole)}: {_rounded(mean, 4)}{interval}; "
             + ", ".join(f"{ending} {count}" for ending, count in endings.most_common())
         )
     return "\n".join([*lines, f"Run folder: {folder}"])
+
+
+def _rounded(number: float, digits: int) -> str:
+    return f"{number:,.0f}" if abs(number) >= 10 ** (digits - 1) else f"{number:.{digits}g}"
 
 
 def _line(episode: Episode) -> str:
