@@ -4,8 +4,8 @@ import numpy as np
 
 from nsl_ros.learning.planner.basis import some
 from nsl_ros.learning.planner.classifier import Examples, choose_prior, fit_classifier
-from nsl_ros.learning.planner.coordinates import Coordinates
 from nsl_ros.learning.planner.memory import Experience
+from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network, gaussians
 from nsl_ros.learning.planner.regression import Regression
 from nsl_ros.task import Array, Outcome
@@ -17,6 +17,7 @@ _ECHOES, _MARGIN = 4, 2.0
 # resemble one in the variables that matter.
 _DECOYS, _REACH = 1000, 1.3
 _DECOY_SHARPNESS, _UNRELATED = 3.0, 0.1
+_NEIGHBOURS, _CLEARLY = 400, 0.03  # the second as a share of the rewards' range
 _PAY_SAMPLE = 100
 # Pay that varies by less than this share of the largest reward is taken as fixed.
 _FIXED_PAY = 0.1
@@ -25,7 +26,7 @@ _NEVER = -100.0
 
 def fit_ends(
     seen: Experience,
-    coordinates: Coordinates,
+    model: Model,
     arrivals: Array,
     error: Array,
     surplus: Array,
@@ -37,9 +38,11 @@ def fit_ends(
     for noise. `error` is the usual miss in each variable, and `surplus` each row's reward less what
     a step that ends nothing would have paid.
     """
+    coordinates = model.coordinates
 
-    def inputs(points: Array, inherited: Array) -> Array:
-        return np.column_stack([coordinates.features(points), inherited])
+    def inputs(points: Array, inherited: Array | float = 0.0) -> Array:
+        run = np.broadcast_to(inherited, len(points))
+        return np.column_stack([coordinates.features(points), run])
 
     start, end = (inputs(at, seen.inherited) for at in (coordinates.of(seen.state), arrivals))
     # With one run the last input is constant, and needs no width of its own.
@@ -48,12 +51,20 @@ def fit_ends(
     odds = []
     if goal.any():
         # A failure overrides a goal, so it says nothing about where goals are.
-        examples = Examples(end[goal], start[goal], end[~seen.ended])
+        examples = Examples(
+            end[goal],
+            start[goal],
+            np.vstack(
+                [end[~seen.ended], inputs(_poorer_neighbours(model, arrivals[goal], random))]
+            ),
+        )
         sharpness, amplitude = choose_prior(examples, owner, False, random)
         # Where there are no data the fit is free to invent a goal, and plans would run to it.
         offsets = random.uniform(-_REACH, _REACH, (_DECOYS, len(coordinates)))
-        decoys = inputs(coordinates.centre + coordinates.radius * offsets, np.zeros(_DECOYS))
-        kinship = gaussians(decoys, examples.ends, _DECOY_SHARPNESS * (sharpness > 0)).max(axis=1)
+        decoys = inputs(coordinates.centre + coordinates.radius * offsets)
+        kinship = gaussians(decoys, examples.ends, np.where(sharpness, _DECOY_SHARPNESS, 0.0)).max(
+            axis=1
+        )
         others = np.vstack([examples.others, decoys[kinship < _UNRELATED]])
         odds.append(fit_classifier(examples._replace(others=others), sharpness, amplitude))
     if failure.any():
@@ -70,6 +81,16 @@ def fit_ends(
     pay = [_pay(end[rows], surplus[rows], fixed, random) for rows in (goal, failure) if rows.any()]
     never = [Network.constant(len(owner), value) for value in (_NEVER, 0.0)]
     return Network.side_by_side([*odds, *pay] or never)
+
+
+def _poorer_neighbours(model: Model, goals: Array, random: np.random.Generator) -> Array:
+    """Return states around the goals that pay clearly less than any of them: hardly goals too."""
+    near = goals[random.integers(len(goals), size=_NEIGHBOURS)]
+    sizes = model.coordinates.radius * 10 ** random.uniform(-1.5, 0, (len(near), 1))
+    points = model.confine(near + sizes * random.normal(size=near.shape))
+    least = model.state_rewards(goals).min() - _CLEARLY * np.ptp(model.reward_range)
+    poorer: Array = points[model.state_rewards(points) < least]
+    return poorer
 
 
 def _pay(inputs: Array, surplus: Array, fixed: float, random: np.random.Generator) -> Network:

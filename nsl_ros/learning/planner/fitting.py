@@ -61,7 +61,7 @@ def fit_model(
     errors = coordinates.difference(fitter.end, arrivals)
     noise = _disturbance(errors[smooth], fitter.start[smooth], fitter.end[smooth])
     ends = fit_ends(
-        seen, coordinates, arrivals, errors[smooth].std(axis=0), seen.reward - rewards, random
+        seen, model, arrivals, errors[smooth].std(axis=0), seen.reward - rewards, random
     )
     return dataclasses.replace(model, ends=ends.given(_OWN_RUN), noise=noise)
 

@@ -9,13 +9,13 @@ from nsl_ros.learning.planner.grid import Grid, Table
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.task import Array, Task
 
-_BINS = 400
+BINS = 400
 # This share of each axis's knots is spread evenly, whatever the demand.
 _EVEN_SHARE = 0.25
 # An angle that reaches this far to either side gets the whole turn, on which the model, being
 # periodic, extrapolates well.
 _WIDE_SWING = 0.6
-_MOST_KNOTS = 301
+_TRUSTED_KNOTS, _MOST_KNOTS = 20, 301
 _MOST_IMBALANCE = 2.0
 
 
@@ -27,7 +27,7 @@ class Demand(NamedTuple):
 
     @classmethod
     def even(cls, variables: int) -> "Demand":
-        return cls(np.ones((variables, _BINS)), np.ones(variables))
+        return cls(np.ones((variables, BINS)), np.ones(variables))
 
 
 def extent(task: Task, model: Model, margin: float) -> Array:
@@ -48,10 +48,17 @@ def extent(task: Task, model: Model, margin: float) -> Array:
     return np.array([low, high])
 
 
-def lay_out(model: Model, box: Array, demand: Demand, nodes: float, anchor: Array | None) -> Grid:
-    """Return a grid of about this many nodes, one of them at `anchor`."""
+def lay_out(
+    model: Model, box: Array, prior: Array, demand: Demand, nodes: float, anchor: Array
+) -> Grid:
+    """Return a grid of about this many nodes, one of them at `anchor`.
+
+    `prior` is a density like the demand's, from the data alone.
+    """
     claim = demand.claim / np.exp(np.log(demand.claim).mean())
-    claim = np.clip(claim, 1 / _MOST_IMBALANCE, _MOST_IMBALANCE)
+    # The coarser a grid, the less its own demand can be trusted.
+    trust = min(nodes ** (1 / len(claim)) / _TRUSTED_KNOTS, 1)
+    claim = np.clip(claim, _MOST_IMBALANCE**-trust, _MOST_IMBALANCE**trust)
     counts = np.zeros(len(claim), dtype=np.intp)
     order = np.argsort(claim, kind="stable")
     for done, i in enumerate(order):
@@ -62,15 +69,16 @@ def lay_out(model: Model, box: Array, demand: Demand, nodes: float, anchor: Arra
         nodes /= counts[i]
     axes = []
     for i, (density, count) in enumerate(zip(demand.density, counts, strict=True)):
-        edges = np.linspace(box[0, i], box[1, i], _BINS + 1)
-        total = np.r_[0, np.cumsum(_EVEN_SHARE + (1 - _EVEN_SHARE) * density / density.mean())]
+        edges = np.linspace(box[0, i], box[1, i], BINS + 1)
+        wanted = trust * density / density.mean() + (1 - trust) * prior[i] / prior[i].mean()
+        even = _EVEN_SHARE * trust
+        total = np.r_[0, np.cumsum(even + (1 - even) * wanted)]
         levels = np.linspace(0, total[-1], count)
-        if anchor is not None:
-            level = np.interp(anchor[i], edges, total)
-            knot = int(np.abs(levels - level).argmin())
-            if 0 < knot < count - 1:
-                pinned = np.array([[0, knot, count - 1], [0, level, total[-1]]])
-                levels = np.interp(np.arange(count), pinned[0], pinned[1])
+        level = np.interp(anchor[i], edges, total)
+        knot = int(np.abs(levels - level).argmin())
+        if 0 < knot < count - 1:
+            pinned = np.array([[0, knot, count - 1], [0, level, total[-1]]])
+            levels = np.interp(np.arange(count), pinned[0], pinned[1])
         axes.append(np.interp(levels, total, edges))
     return Grid(np.concatenate(axes), counts, model.coordinates.angle)
 
@@ -91,7 +99,7 @@ def measure_demand(grid: Grid, values: Table, visits: Table) -> Demand:
         widths = np.diff(places)
         bends = np.abs(np.diff(np.diff(along, axis=0) / widths[:, None], axis=0))
         error = np.sum(bends * weight[1:-1], axis=1) / ((widths[1:] + widths[:-1]) / 2) ** 2
-        middles = (np.arange(_BINS) + 0.5) / _BINS
+        middles = (np.arange(BINS) + 0.5) / BINS
         demand.density[i] = np.interp(middles, places[1:-1], np.cbrt(error)) + 1e-30
         demand.claim[i] = demand.density[i].mean() ** 1.5
     return demand

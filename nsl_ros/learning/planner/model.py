@@ -39,6 +39,12 @@ class Model:
         arrivals = self.confine((points[:, None] + outputs[..., :-1]).reshape(-1, variables))
         return arrivals, self.rewards(outputs[..., -1])
 
+    def state_rewards(self, points: Array) -> Array:
+        """Return what each point pays under a middling action."""
+        features = self.coordinates.features(points)
+        middling = np.zeros((len(points), len(self.motion.trend) - features.shape[1]))
+        return self.promised(self.motion(np.hstack([features, middling]))[:, -1])
+
     def confine(self, points: Array) -> Array:
         """Apply the limits to points, in place."""
         for side, variable, stopped in self._walls:

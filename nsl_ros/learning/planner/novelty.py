@@ -8,9 +8,9 @@ from nsl_ros.task import Array
 
 
 def tally(grid: Grid, points: Array) -> Table:
-    """Share each point out among the nodes around it."""
+    """Share one unit out among the points, and each one's part among the nodes around it."""
     nodes, weights = grid.simplices(points)
-    return np.bincount(nodes.ravel(), weights.ravel(), grid.size).astype(np.float32)
+    return np.bincount(nodes.ravel(), weights.ravel() / len(points), grid.size).astype(np.float32)
 
 
 def remoteness(grid: Grid, coordinates: Coordinates, points: Array) -> Table:

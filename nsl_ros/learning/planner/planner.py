@@ -41,7 +41,7 @@ class Planner(Learner):
         self._task, self._settings = task, settings
         fewest, most = _HORIZON_STEPS
         horizon = min(max(_HORIZON_SECONDS / task.period, fewest), most)
-        self._discount = min(discount or 1 - 1 / horizon, 1 - 1 / most)
+        self._discount = min(1 - 1 / horizon if discount is None else discount, 1 - 1 / most)
         self._memory = np.empty((0, row_width(task)))
         self._backlog = Backlog(self._memory)
         self._steps = 0

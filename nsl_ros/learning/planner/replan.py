@@ -9,6 +9,7 @@ from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.chain import Chain
 from nsl_ros.learning.planner.coordinates import MAX_VARIABLES, find_coordinates
 from nsl_ros.learning.planner.fitting import fit_model
+from nsl_ros.learning.planner.focus import Focus
 from nsl_ros.learning.planner.grid import Grid, Table, product
 from nsl_ros.learning.planner.job import Job, Result
 from nsl_ros.learning.planner.layout import Demand, extent, lay_out, measure_demand
@@ -17,7 +18,7 @@ from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.motives import Motives
 from nsl_ros.learning.planner.novelty import remoteness, tally
 from nsl_ros.learning.planner.plan import Plan
-from nsl_ros.task import Array, Outcome
+from nsl_ros.task import Array
 
 # By the number of state variables: the actions wanted at a node, and the pairs of node and action.
 _ACTIONS = {1: 9, 2: 9, 3: 5, 4: 3, 5: 3, 6: 3}
@@ -65,17 +66,18 @@ def _solve(job: Job, seen: Experience, model: Model) -> Plan:
     margin = max(_MARGIN_IN_SEARCH if motives.searching else _MARGIN, _EARLY_MARGIN / len(start))
     box = extent(job.task, model, margin)
     nodes = _pairs(job, len(coordinates), len(start)) / len(actions)
-    anchor = _surest_goal(model, end[seen.outcome == Outcome.GOAL])
+    focus = Focus(seen, model, box, motives.searching)
     demand = Demand.even(len(coordinates))
     coarser: tuple[Grid, Table] | None = None
     for share, horizons in _PASSES:
-        grid = lay_out(model, box, demand, share * nodes, anchor)
+        grid = lay_out(model, box, focus.density, demand, share * nodes, focus.anchor)
         chain = Chain(model, grid, features, job.discount, _doublings(grid, model, start, features))
         remote = remoteness(grid, coordinates, np.vstack([start, end]))
         values = _refined(*coarser, grid) if coarser else np.zeros(grid.size, dtype=np.float32)
         values, best = chain.solve(values, motives.caution(remote), horizons * horizon)
         if share < 1 and not motives.searching:
-            demand = measure_demand(grid, values, chain.visits(best, tally(grid, start), horizon))
+            starts = tally(grid, start) + tally(grid, focus.points)
+            demand = measure_demand(grid, values, chain.visits(best, starts, horizon))
         coarser = grid, values
     bonus = motives.curiosity(remote, chain.promise, job.settings.curiosity)
     curious_values, _ = chain.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
@@ -103,15 +105,6 @@ def _refined(coarse: Grid, values: Table, fine: Grid) -> Table:
     nodes, weights = coarse.simplices(product(fine.axes))
     refined: Table = np.einsum("ij,ij->i", values[nodes], weights)
     return refined
-
-
-def _surest_goal(model: Model, goals: Array) -> Array | None:
-    """Return a point to put a node on, since a coarse grid might otherwise step over the goal."""
-    if not len(goals):
-        return None
-    coordinates = model.coordinates
-    goal = goals[model.ends(coordinates.features(goals))[:, 0].argmax()]
-    return coordinates.centre + coordinates.difference(goal, coordinates.centre)
 
 
 def _doublings(grid: Grid, model: Model, points: Array, actions: Array) -> int:
