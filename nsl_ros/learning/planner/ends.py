@@ -4,7 +4,7 @@ import numpy as np
 
 from nsl_ros.learning.planner.basis import some
 from nsl_ros.learning.planner.classifier import Examples, choose_prior, fit_classifier
-from nsl_ros.learning.planner.memory import Experience
+from nsl_ros.learning.planner.memory import Experience, Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network, gaussians
 from nsl_ros.learning.planner.regression import Regression
@@ -55,7 +55,7 @@ def fit_ends(
             end[goal],
             start[goal],
             np.vstack(
-                [end[~seen.ended], inputs(_poorer_neighbours(model, arrivals[goal], random))]
+                [end[~seen.ended], inputs(_poorer_neighbours(model, arrivals, goal, random))]
             ),
         )
         sharpness, amplitude = choose_prior(examples, owner, False, random)
@@ -83,13 +83,17 @@ def fit_ends(
     return Network.side_by_side([*odds, *pay] or never)
 
 
-def _poorer_neighbours(model: Model, goals: Array, random: np.random.Generator) -> Array:
-    """Return states around the goals that pay clearly less than any of them: hardly goals too."""
-    near = goals[random.integers(len(goals), size=_NEIGHBOURS)]
+def _poorer_neighbours(
+    model: Model, arrivals: Array, goal: Mask, random: np.random.Generator
+) -> Array:
+    """If the reward points to the goals, return states around them that pay clearly less."""
+    near = random.choice(arrivals[goal], _NEIGHBOURS)
     sizes = model.coordinates.radius * 10 ** random.uniform(-1.5, 0, (len(near), 1))
     points = model.confine(near + sizes * random.normal(size=near.shape))
-    least = model.state_rewards(goals).min() - _CLEARLY * np.ptp(model.reward_range)
-    poorer: Array = points[model.state_rewards(points) < least]
+    paid = model.state_rewards(arrivals)
+    least = paid[goal].min() - _CLEARLY * np.ptp(model.reward_range)
+    points_to_goals = np.median(paid[goal]) > np.median(paid)
+    poorer: Array = points[points_to_goals & (model.state_rewards(points) < least)]
     return poorer
 
 
