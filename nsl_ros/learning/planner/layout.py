@@ -11,11 +11,12 @@ from nsl_ros.task import Array, Task
 
 BINS = 400
 # This share of each axis's knots is spread evenly, whatever the demand.
-_EVEN_SHARE = 0.25
+_EVEN_SHARE = 0.45
 # An angle that reaches this far to either side gets the whole turn, on which the model, being
 # periodic, extrapolates well.
 _WIDE_SWING = 0.6
-_TRUSTED_KNOTS, _MOST_KNOTS = 20, 301
+_MOST_KNOTS = 301
+_TRUSTED_KNOTS = (5, 9)  # on an axis: not at all, and fully
 _MOST_IMBALANCE = 2.0
 
 
@@ -57,7 +58,7 @@ def lay_out(
     """
     claim = demand.claim / np.exp(np.log(demand.claim).mean())
     # The coarser a grid, the less its own demand can be trusted.
-    trust = min(nodes ** (1 / len(claim)) / _TRUSTED_KNOTS, 1)
+    trust = float(np.interp(nodes ** (1 / len(claim)), _TRUSTED_KNOTS, [0, 1]))
     claim = np.clip(claim, _MOST_IMBALANCE**-trust, _MOST_IMBALANCE**trust)
     counts = np.zeros(len(claim), dtype=np.intp)
     order = np.argsort(claim, kind="stable")

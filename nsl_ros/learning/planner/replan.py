@@ -22,9 +22,9 @@ from nsl_ros.task import Array
 
 # By the number of state variables: the actions wanted at a node, and the pairs of node and action.
 _ACTIONS = {1: 9, 2: 9, 3: 5, 4: 3, 5: 3, 6: 3}
-_PAIRS = {1: 3e3, 2: 6e4, 3: 2e5, 4: 3e5, 5: 6e5, 6: 1e6}
+_PAIRS = {1: 3e3, 2: 6e4, 3: 2e5, 4: 4.5e5, 5: 6e5, 6: 1e6}
 # The last plan of a run has more pairs. A plan on fewer rows than this has fewer.
-_FINAL_FACTOR, _MOST_FINAL_PAIRS, _FEW_ROWS = 4, 2.5e6, 400
+_FINAL_FACTOR, _MOST_FINAL_PAIRS, _FEW_ROWS = 3, 2.5e6, 400
 # Each grid's share of the nodes, and how many horizons it adds to the values.
 _PASSES = ((1 / 16, 3.0), (1 / 4, 1.0), (1, 0.6))
 _CURIOUS_HORIZONS = 0.6
