@@ -4,7 +4,6 @@ import numpy as np
 
 from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.grid import Table
-from nsl_ros.learning.planner.network import Network
 from nsl_ros.learning.planner.plan import Plan
 from nsl_ros.task import TERMINAL, Array, Task, Transition, Vector
 
@@ -30,24 +29,32 @@ class Policy:
         self._width = max(_TIPS // len(plan.actions), 3)
 
     def choose(self, state: Vector, previous: Vector, values: Table) -> Vector:
-        points = self._when_action_arrives(state, previous)
+        model = self._model
+        now = model.coordinates.of(np.array([state], dtype=float))
+        points = self._when_action_arrives(now, previous)
         earned, weight = np.zeros(1), np.ones(1)
         first = np.arange(len(self._choices))
         for depth in range(self._depth):
-            points, rewards, carried = self._expand(points, self._later if depth else self._first)
+            arrivals, rewards = model.predict(points, self._later if depth else self._first)
+            if depth:
+                first = first.repeat(rewards.shape[1])
             earned = (earned[:, None] + weight[:, None] * rewards).ravel()
-            weight = (weight[:, None] * carried).ravel()
-            first = first.repeat(rewards.shape[1]) if depth else first
-            is_last = depth == self._depth - 1
-            if is_last or len(points) > self._width:
+            weight = weight.repeat(rewards.shape[1])
+            if model.can_end:
+                judged = model.observed(points, arrivals)
+                if self.delay and not depth:
+                    # A failure in this very step is worth the exact prediction.
+                    moves = model.predict(now, self._first)[0] - now
+                    judged = points + (1 - self.delay) * moves
+                chance, pay = model.ending(judged)
+                earned += weight * pay
+                weight *= 1 - chance
+            points, weight = arrivals, weight * self._discount
+            if depth == self._depth - 1 or len(points) > self._width:
                 scores = earned + weight * self.plan.grid.interpolate(values, points)
                 kept = np.argsort(-scores, kind="stable")[: self._width]
-                points, earned, weight, first = (
-                    points[kept],
-                    earned[kept],
-                    weight[kept],
-                    first[kept],
-                )
+                points, first = points[kept], first[kept]
+                earned, weight = earned[kept], weight[kept]
         return tuple(self._choices[first[0]].tolist())
 
     def look_up(self, states: Array) -> tuple[Array, Array]:
@@ -66,22 +73,11 @@ class Policy:
         chance, _ = self._model.ending(self._model.coordinates.of(np.array([state], dtype=float)))
         return bool(chance[0] > _UNSURPRISING)
 
-    def _when_action_arrives(self, state: Vector, previous: Vector) -> Array:
+    def _when_action_arrives(self, point: Array, previous: Vector) -> Array:
         """Predict the state at the end of the delay; from there on, plans need not know of it."""
         model = self._model
-        point = model.coordinates.of(np.array([state], dtype=float))
         if not self.delay:
             return point
         in_force = action_features(self._task, np.array([previous], dtype=float))
         change = model.motion(np.hstack([model.coordinates.features(point), in_force]))[:, :-1]
         return model.confine(point + self.delay * change)
-
-    def _expand(self, points: Array, network: Network) -> tuple[Array, Array, Array]:
-        """Try each action at each point: the arrivals, and by point the rewards and discounts."""
-        model = self._model
-        arrivals, rewards = model.predict(points, network)
-        if not model.can_end:
-            return arrivals, rewards, np.full(rewards.shape, self._discount)
-        chance, pay = model.ending(model.observed(points, arrivals))
-        carried = self._discount * (1 - chance)
-        return arrivals, rewards + pay.reshape(rewards.shape), carried.reshape(rewards.shape)
