@@ -51,21 +51,14 @@ def fit_ends(
     odds = []
     if goal.any():
         # A failure overrides a goal, so it says nothing about where goals are.
-        examples = Examples(
-            end[goal],
-            start[goal],
-            np.vstack(
-                [end[~seen.ended], inputs(_poorer_neighbours(model, arrivals, goal, random))]
-            ),
-        )
+        poorer = inputs(_poorer_neighbours(model, arrivals, goal, random))
+        examples = Examples(end[goal], start[goal], np.vstack([end[~seen.ended], poorer]))
         sharpness, amplitude = choose_prior(examples, owner, False, random)
         # Where there are no data the fit is free to invent a goal, and plans would run to it.
         offsets = random.uniform(-_REACH, _REACH, (_DECOYS, len(coordinates)))
         decoys = inputs(coordinates.centre + coordinates.radius * offsets)
-        kinship = gaussians(decoys, examples.ends, np.where(sharpness, _DECOY_SHARPNESS, 0.0)).max(
-            axis=1
-        )
-        others = np.vstack([examples.others, decoys[kinship < _UNRELATED]])
+        kinship = gaussians(decoys, examples.ends, np.where(sharpness, _DECOY_SHARPNESS, 0.0))
+        others = np.vstack([examples.others, decoys[kinship.max(axis=1) < _UNRELATED]])
         odds.append(fit_classifier(examples._replace(others=others), sharpness, amplitude))
     if failure.any():
         # A flat cost for each step implies a goal. Until it is found, failures are not assumed to

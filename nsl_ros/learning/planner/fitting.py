@@ -60,9 +60,8 @@ def fit_model(
     rewards = model.rewards(motion(fitter.inputs(fitter.start, np.zeros(2)))[:, -1])
     errors = coordinates.difference(fitter.end, arrivals)
     noise = _disturbance(errors[smooth], fitter.start[smooth], fitter.end[smooth])
-    ends = fit_ends(
-        seen, model, arrivals, errors[smooth].std(axis=0), seen.reward - rewards, random
-    )
+    usual_error = errors[smooth].std(axis=0)
+    ends = fit_ends(seen, model, arrivals, usual_error, seen.reward - rewards, random)
     return dataclasses.replace(model, ends=ends.given(_OWN_RUN), noise=noise)
 
 
@@ -119,16 +118,16 @@ class _Fitter:
         """Choose the rows that priors are fitted to; each run gets an equal share."""
         runs = [np.flatnonzero(inputs[:, -1] == run) for run in np.unique(inputs[:, -1])]
         share = _SAMPLE // len(runs)
-        return np.concatenate(
-            [rows[spread_out(inputs[rows], share, self._random)] for rows in runs]
-        )
+        chosen = [rows[spread_out(inputs[rows], share, self._random)] for rows in runs]
+        return np.concatenate(chosen)
 
     def _best_delay(self, fits: list[Regression], rows: Indices, delay: Array) -> Array:
         delay = delay.copy()
         runs = np.unique(self._seen.inherited[rows]).astype(int)
         for run in runs:
             costs = []
-            for delay[run] in _DELAYS:
+            for tried in _DELAYS:
+                delay[run] = tried
                 inputs = self.inputs(self.start, delay)[rows]
                 costs.append(sum(fit.surprise(inputs) for fit in fits))
             best = int(np.argmin(costs))

@@ -17,9 +17,10 @@ _CAUTION, _CURIOSITY, _BOLDNESS = 0.5, 0.3, 3.0
 _NEAR = 0.15
 # Every episode explores for this many steps; after that, fewer and fewer do.
 _CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
-# A gain of less than this share of the rewards' range is no reason to move.
-_NO_GAIN, _ON_PEAK = 0.05, 0.001
-_LEAST_GAIN = 0.1
+# Shares of the rewards' range: a gain that is no reason to move, one so small that the start is a
+# peak, one that counts as a record, and the least that curiosity is sized by.
+_NO_GAIN, _ON_PEAK, _RECORD, _LEAST_GAIN = 0.05, 0.001, 0.01, 0.1
+# The data are compared in about this many cells, so that lingering in one carries no weight.
 _PLACES = 400
 
 
@@ -36,7 +37,7 @@ class Motives:
         self.searching = _is_aimless(task, seen, model, best, self._record - at_start)
         # The rewards' range grows with every stray, so curiosity goes by what there is to gain.
         self._gain = max(self._record - at_start, _LEAST_GAIN * self._scale)
-        self._most_pull = _cost_of_delay(seen, horizon)
+        self._most_pull = _CURIOSITY * _cost_of_delay(seen, horizon)
 
     def caution(self, remoteness: Table) -> Table:
         return np.asarray(-_CAUTION * self._scale * np.clip(remoteness - _NEAR, 0, 1), np.float32)
@@ -50,11 +51,9 @@ class Motives:
         if self.searching:
             bonus = _BOLDNESS * self._scale * distance
         else:
-            record = np.clip((promise - self._record) / (_NO_GAIN * self._scale) - 0.2, 0, 1)
+            record = np.clip(((promise - self._record) / self._scale - _RECORD) / _NO_GAIN, 0, 1)
             lure = _BOLDNESS * record * np.minimum(remoteness / _NEAR, 1)
-            bonus = np.minimum(
-                self._gain * (_CURIOSITY * distance + lure), _CURIOSITY * self._most_pull
-            )
+            bonus = np.minimum(self._gain * (_CURIOSITY * distance + lure), self._most_pull)
         return np.asarray(strength * bonus, np.float32)
 
     def curious_share(self, steps: int) -> float:

@@ -217,13 +217,13 @@ class Planner(Learner):
 
 
 def _refuse_if_too_large(task: Task) -> None:
-    """Until data show which variables pair up as angles, all that might are assumed to."""
     unordered = sum(len(action.values) for action in task.action if not action.ordered)
     if unordered > MAX_UNORDERED:
         raise NslError(
             f"the task has {unordered} unordered action values; the planner learns the effect of "
             f"each apart, and takes {MAX_UNORDERED}"
         )
+    # Until data show which variables pair up as angles, all that might are assumed to.
     moving = [variable for variable in task.state if variable.low < variable.high]
     pairable = sum(not variable.angle and variable.low < 0 < variable.high for variable in moving)
     if len(moving) - pairable // 2 > MAX_VARIABLES:
