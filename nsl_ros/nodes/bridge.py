@@ -74,6 +74,7 @@ class BridgeNode:
         self._box = black_box.BlackBox(list(settings.signals), list(settings.actions))
         self._run_folder = ""
         self._said = ""
+        self._next_tick = 0.0
         self._tick_seconds = min(TICK_SECONDS, meaning.task.period)
 
     def run(self) -> None:
@@ -82,7 +83,6 @@ class BridgeNode:
         limits = zip(host.settings.actions, host.settings.limits, strict=True)
         ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in limits)
         host.log.info(f"will command {host.topic(self._command.name)}: {ranges}")
-        host.loop.every(self._tick_seconds, self._tick)
         host.loop.every(0.25, self.advise)
         try:
             while not host.interrupted():
@@ -121,15 +121,17 @@ class BridgeNode:
     def _run_once(self) -> None:
         """Wake for the next step exactly; under simulated time, each /clock message wakes it."""
         host = self.host
-        early = self.episodes.due - host.now()
-        if early <= 0 and self.supervisor.mode is Mode.ARMED:
+        step_is_due = self.episodes.due <= host.now() and self.supervisor.mode is Mode.ARMED
+        if step_is_due or time.monotonic() >= self._next_tick:
             self._tick()
-            early = self.episodes.due - host.now()
-        host.loop.run_once(math.inf if host.settings.use_sim_time else early)
+        to_step = math.inf if host.settings.use_sim_time else self.episodes.due - host.now()
+        host.loop.run_once(min(to_step, self._next_tick - time.monotonic()))
 
     def _tick(self) -> None:
-        for subscription in (*self._inputs, self._presence.subscription):
+        for subscription in self._inputs:
             self.host.loop.drain(subscription)
+        self._presence.listen()
+        self._next_tick = time.monotonic() + self._tick_seconds
         self._note()
         self.supervisor.tick()
         self.arming.tend()
@@ -143,8 +145,8 @@ class BridgeNode:
         self._command.send(command)
         self._senders.sent(command, time.monotonic())
 
-    def _hear_beat(self, beat: Beat) -> None:
-        self.supervisor.hear_beat(beat)
+    def _hear_beat(self, beat: Beat, waited: float) -> None:
+        self.supervisor.hear_beat(beat, waited)
         if beat.node == "controller" and beat.partner == self._presence.instance:
             self._run_folder = beat.note
 

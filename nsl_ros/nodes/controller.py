@@ -92,6 +92,7 @@ class ControllerNode:
     def _hear_task(self, message: Any) -> None:
         if message.data == self._description:
             return
+        self._presence.listen()
         if self._task and self._presence.hears(self._task.instance):
             return  # from a rival, which will leave once it hears the plant that we have
         task, before = decode_task(message.data), self._task

@@ -26,6 +26,7 @@ _SPIN_SECONDS = 300e-6
 class Timer:
     period: float
     callback: Callable[[], object]
+    slack: float  # the share of its period that it may be late
     due: float = 0.0
 
 
@@ -33,7 +34,7 @@ class EventLoop:
     def __init__(self, node: Any) -> None:
         self._node = node
         self._timers: list[Timer] = []
-        self._next_timer = 0.0
+        self._next_timer = self._next_wake = 0.0
         self._subscriptions: list[Any] = []
         self._unwatched: list[Any] = []
         self._wait_set: Any = None
@@ -42,15 +43,19 @@ class EventLoop:
         self.request_header: Any = None
         self.every(_SERVICE_SECONDS, self._tend)
 
-    def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call back on steady time, starting now. Missed calls are dropped, never bunched."""
-        self._timers.append(timer := Timer(seconds, callback))
-        self._next_timer = 0.0
+    def every(self, seconds: float, callback: Callable[[], object], slack: float = 0.7) -> Timer:
+        """Call back on steady time, starting now. Missed calls are dropped, never bunched.
+
+        Waking up costs more than most callbacks, so within its slack a timer waits for a message
+        or another timer to do that.
+        """
+        self._timers.append(timer := Timer(seconds, callback, slack))
+        self._next_timer = self._next_wake = 0.0
         return timer
 
     def run_once(self, timeout: float = math.inf) -> None:
         """Wait for messages until the time-out or the next timer, then serve what is ready."""
-        seconds = min(timeout, self._next_timer - time.monotonic())
+        seconds = min(timeout, self._next_wake - time.monotonic())
         if self._subscriptions:
             wait_set = self._wait_set
             wait_set.clear_entities()
@@ -133,9 +138,10 @@ class EventLoop:
         for timer in self._timers:
             now = time.monotonic()
             if now >= timer.due:
-                timer.due = max(timer.due + timer.period, now + timer.period / 2)
+                timer.due = max(timer.due + timer.period, now + timer.period / 4)
                 timer.callback()
         self._next_timer = min(timer.due for timer in self._timers)
+        self._next_wake = min(timer.due + timer.slack * timer.period for timer in self._timers)
 
     def _tend(self) -> None:
         subscriptions = [s for s in self._node.subscriptions if s not in self._unwatched]

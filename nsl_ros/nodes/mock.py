@@ -49,7 +49,7 @@ def _simulate(host: Host) -> None:
         node.create_service(
             interface(settings.reset.service_type, "srv"), settings.reset.service, reset
         )
-    host.loop.every(1 / _RATE, report)
+    host.loop.every(1 / _RATE, report, slack=0)
     warned = False
     while not host.interrupted():
         host.loop.run_once()

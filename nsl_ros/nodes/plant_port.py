@@ -51,6 +51,7 @@ class PlantPort:
         others = array_subscription(host.node, "state", refuse)
         while not self._presence.settled and not host.interrupted():
             host.loop.run_once(0.01)
+        self._presence.listen()
         host.loop.forget(others)
         host.loop.every(1.0, lambda: self._task.publish(self._description))
         host.loop.every(1.0, self.diagnose)

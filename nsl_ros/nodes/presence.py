@@ -27,14 +27,17 @@ class Presence:
         self.instance = uuid.uuid4().hex[:12]
         # Supplies the fields of a `Beat` that say more than that the node is alive.
         self.status: Callable[[], dict[str, Any]] = dict
-        self.on_beat: Callable[[Beat], object] = lambda beat: None
+        # Gets each peer's beat, and how long ago it arrived.
+        self.on_beat: Callable[[Beat, float], object] = lambda beat, waited: None
         self._role = role
         self._namespace = node.get_namespace()
         self._born = time.monotonic()
         self._last_heard: dict[str, float] = {}
         self._publisher = node.create_publisher(String, "heartbeat", RELIABLE)
-        self.subscription = node.create_subscription(String, "heartbeat", self._hear, BEST_EFFORT)
-        self.timer = loop.every(seconds, self.beat)
+        self._loop = loop
+        self._subscription = node.create_subscription(String, "heartbeat", self._hear, BEST_EFFORT)
+        loop.leave_to_caller(self._subscription)
+        self.timer = loop.every(seconds, self._tick, slack=0.25)
 
     @property
     def age(self) -> float:
@@ -46,6 +49,14 @@ class Presence:
 
     def hears(self, instance: str) -> bool:
         return time.monotonic() - self._last_heard.get(instance, -math.inf) < _ALIVE_SECONDS
+
+    def listen(self) -> None:
+        """Hear the beats that have come since the last one went out."""
+        self._loop.drain(self._subscription)
+
+    def _tick(self) -> None:
+        self.listen()
+        self.beat()
 
     def beat(self) -> None:
         beat = Beat(self._role, self.instance, self.age, **self.status())
@@ -60,6 +71,9 @@ class Presence:
         self._last_heard[beat.instance] = time.monotonic()
         role = locks.role_of(self._role)
         if locks.role_of(beat.node) != role:
-            self.on_beat(beat)
+            # Bounded, because the arrival is stamped by a clock that may jump, or not at all.
+            received = 1e-9 * self._loop.message_info["received_timestamp"]
+            waited = min(max(time.time() - received, 0.0), ROBOT_SECONDS) if received else 0.0
+            self.on_beat(beat, waited)
         elif beat.age > self.age:
             raise locks.rival(role, self._namespace)

@@ -1,5 +1,6 @@
 """The `viewer` node: draws the plant and what the learner believes, as RViz markers."""
 
+import contextlib
 import math
 import os
 import sys
@@ -78,7 +79,7 @@ class ViewerNode:
         self._must_clear, self._between_frames = True, False
         node.create_subscription(String, RUN_TOPIC, self._hear_run, LATCHED)
         array_subscription(node, SUMMARY_TOPIC, self._hear_summary)
-        host.loop.every(0.5 / FRAME_RATE, self._tick)
+        host.loop.every(0.5 / FRAME_RATE, self._tick, slack=0)
 
     def run(self) -> None:
         try:
@@ -94,6 +95,11 @@ class ViewerNode:
         except NslError as error:
             self._host.log.warning(f"ignoring {self._host.topic(RUN_TOPIC)}: {error}")
             return
+        if not run.task.lock_step:
+            # A merely nice thread keeps its core for milliseconds, which costs deadlines. This
+            # one, and the reader that it starts, now run only when nothing else wants to.
+            with contextlib.suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         node, board = self._host.node, Board(run)
         if self._reader:
             self._reader.retire()

@@ -8,7 +8,6 @@ from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
 from nsl_ros.nodes.reporting import ERROR, OK, Diagnostics
 from nsl_ros.nodes.robot_port import CommandPublisher
-from nsl_ros.robot.episodes import TICK_SECONDS
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.watchdog import Watchdog
 
@@ -41,8 +40,8 @@ def _watch(host: Host) -> None:
 
     host.loop.every(1.0, diagnose)
     while not watchdog.done:
-        host.loop.run_once(TICK_SECONDS)
-        host.loop.drain(presence.subscription)  # after a freeze of its own, news comes first
+        host.loop.run_once(watchdog.patience)
+        presence.listen()  # after a freeze of its own, news comes first
         if host.interrupted():
             watchdog.leave()
         if watchdog.tick():

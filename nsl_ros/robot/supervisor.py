@@ -69,13 +69,13 @@ class Supervisor:
         _, beat = self._peers["watchdog"]
         return beat.listeners if beat else 0
 
-    def hear_beat(self, beat: Beat) -> None:
+    def hear_beat(self, beat: Beat, waited: float = 0.0) -> None:
         if beat.node not in self._peers:
             return
         heard, before = self._peers[beat.node]
         if before and before.instance != beat.instance and self._steady() - heard < self._timeout:
             return  # a rival must not vouch for the peer that we have
-        self._peers[beat.node] = (self._steady(), beat)
+        self._peers[beat.node] = (self._steady() - waited, beat)
 
     def hear_estop(self, pressed: bool) -> None:
         if pressed and not self._estop:

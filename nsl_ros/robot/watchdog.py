@@ -43,7 +43,14 @@ class Watchdog:
         """True once it may exit."""
         return self.leaving and not self._bridge_moves and self._clock() >= self._repeat_until
 
-    def hear(self, beat: Beat) -> None:
+    @property
+    def patience(self) -> float:
+        """How long it may sleep before the next `tick`."""
+        if self.phase != "watching":
+            return _SEND_SECONDS / 2
+        return self._heard + self._timeout - self._clock() if self._bridge_is_live else math.inf
+
+    def hear(self, beat: Beat, waited: float = 0.0) -> None:
         if beat.node != "bridge":
             return
         moves = beat.phase in (mode.value for mode in MOVING)
@@ -52,7 +59,7 @@ class Watchdog:
         if self._bridge_is_live and beat.partner.split("/")[0] != self.arming.split("/")[0]:
             return  # a rival's heartbeat says nothing of the bridge that is being guarded
         self.tripped = False
-        self._heard = self._clock()
+        self._heard = self._clock() - waited
         if beat.phase == Mode.DISARMED.value or len(beat.safe) != len(self._limits):
             return
         self.arming = beat.partner
@@ -61,7 +68,7 @@ class Watchdog:
             min(max(x, low), high) for x, (low, high) in zip(beat.safe, self._limits, strict=True)
         )
         if self.leaving and self._bridge_moves and not moves:
-            self._repeat_until = self._heard + REPEAT_SECONDS
+            self._repeat_until = self._clock() + REPEAT_SECONDS
         self._bridge_moves = moves
 
     def leave(self) -> None:

@@ -22,8 +22,9 @@ from nsl_ros.settings import parameter_file
 
 FLUSH_SECONDS = 0.2
 # Checkpoints come this often: sooner while they are cheap, as the viewer draws from them.
-CHECKPOINT_SECONDS = (1.0, 5.0)
+CHECKPOINT_SECONDS = (2.0, 5.0)
 _CHECKPOINT_DUTY = 0.02
+_SYNC_SECONDS = 0.7
 
 
 class Recorder:
@@ -35,6 +36,7 @@ class Recorder:
         self.rows: collections.deque[bytes] = collections.deque()
         self.lines: collections.deque[str] = collections.deque()
         self.due = False
+        self._synced = 0.0
         self._offered: collections.deque[Checkpoint] = collections.deque(maxlen=1)
         self._error: NslError | None = None
         self._closing = threading.Event()
@@ -123,9 +125,13 @@ class Recorder:
         checkpoint = self._offered.pop() if self._offered else None
         lines = [self.lines.popleft() for _ in range(len(self.lines))]
         rows = [self.rows.popleft() for _ in range(len(self.rows))]
+        # A kill loses nothing that was written. Only a power cut needs the costly sync.
+        durably = checkpoint is not None or time.monotonic() - self._synced > _SYNC_SECONDS
+        if durably:
+            self._synced = time.monotonic()
         try:
-            self._append(folder.TRANSITIONS, b"".join(rows))
-            self._append(folder.EPISODES, "".join(lines).encode())
+            self._append(folder.TRANSITIONS, b"".join(rows), durably)
+            self._append(folder.EPISODES, "".join(lines).encode(), durably)
             if checkpoint:
                 self._write_checkpoint(checkpoint)
         except OSError as error:
@@ -134,12 +140,13 @@ class Recorder:
             self._error = error
         return checkpoint is not None
 
-    def _append(self, name: str, data: bytes) -> None:
-        if data:
+    def _append(self, name: str, data: bytes, durably: bool) -> None:
+        if data or durably:
             with (self.path / name).open("ab") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                if durably:
+                    os.fsync(file.fileno())
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
         with folder.replacing(self.path / CHECKPOINT) as file:
