@@ -1,0 +1,67 @@
+"""Folders that a release saved. Every later version must open them whole; never regenerate them."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nsl_ros import SavedRun, load_policy
+
+CAR = [[-0.5, 0.02], [-0.9, -0.03], [0.2, 0.01]]
+PENDULUM = [[0.0, 0.0], [0.3, 1.0], [-0.3, -1.0]]
+
+
+@pytest.fixture(autouse=True)
+def copies(in_scratch_folder):
+    shutil.copytree(Path(__file__).with_name("format_1"), ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "actions", "values"),
+    [
+        ("nsl", CAR, [0, 0, 1], [-0.3764, -0.437, -0.6366]),
+        ("planner", CAR, [1, -1, -1], [-69.6998, -41.2859, -60.9991]),
+        ("robot", PENDULUM, [0, 0, 0], [-0.0126, -0.0123, -0.0123]),
+    ],
+)
+def test_the_policy_is_the_one_that_was_saved(name, states, actions, values):
+    policy = load_policy(name)
+    assert [policy(state)[0] for state in states] == actions
+    assert policy.learner.values(np.array(states))[0] == pytest.approx(values, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "episodes", "last_state", "inherited"),
+    [
+        ("nsl", [(20, 3), (20, 3), (4, 1)], [0.0458194, -0.0461232], 0),
+        ("robot", [(10, 3), (10, 3), (5, 4)], [-0.01368, 0.1566148], 20),
+    ],
+)
+def test_the_records_are_whole(name, episodes, last_state, inherited):
+    saved = SavedRun(name)
+    assert [(episode.steps, episode.outcome) for episode in saved.episodes()] == episodes
+    assert saved.transitions()["next_state"][-1] == pytest.approx(last_state, abs=1e-6)
+    assert len(saved.inherited()) == inherited
+
+
+@pytest.mark.parametrize("name", ["nsl", "planner"])
+def test_a_simulation_resumes(nsl, name):
+    before = SavedRun(name).episodes()
+    assert nsl("train", "--resume", "--out", name, "--steps", 55)[0] == 0
+    assert (SavedRun(name).episodes()[:3], len(SavedRun(name).transitions())) == (before, 55)
+
+
+def test_a_robots_time_carries_into_a_new_task(nsl):
+    command = (
+        "train",
+        "robot/settings.yaml",
+        "--from",
+        "robot",
+        "--set",
+        "reward=2",
+        "--out",
+        "new",
+    )
+    assert nsl(*command)[0] == 0
+    assert SavedRun("new").inherited()["reward"].tolist() == [2.0] * 45
