@@ -16,7 +16,11 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["nsl_ros", "nsl_ros.*"]),
-    package_data={"nsl_ros": ["py.typed"], "nsl_ros.views.report": ["*.css", "*.js"]},
+    package_data={
+        "nsl_ros": ["py.typed"],
+        "nsl_ros.nodes": ["*.xml"],
+        "nsl_ros.views.report": ["*.css", "*.js"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nsl_ros"]),
         ("share/nsl_ros", ["package.xml"]),

@@ -1,5 +1,6 @@
 """What every nsl_ros program does as a process: its threads, its signals and its exit code."""
 
+import contextlib
 import io
 import os
 import signal
@@ -13,6 +14,7 @@ LAUNCHER_VARIABLE = "NSL_LAUNCHER_PID"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Ctrl-Z and Ctrl-\ would freeze or kill a robot's every guardian at once, with the torque on.
 ROBOT_SIGNALS = (*ENDING_SIGNALS, signal.SIGTSTP, signal.SIGQUIT)
+_DEADLINE_NICENESS = -10
 
 
 class Interruption:
@@ -37,6 +39,13 @@ def use_one_thread() -> None:
     """More only slow these small products, and would make results depend on the machine."""
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+
+
+def ask_for_priority() -> None:
+    """Put every thread, the middleware's too, ahead of ordinary programs, if the system allows."""
+    for thread in os.listdir("/proc/self/task"):
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, int(thread), _DEADLINE_NICENESS)
 
 
 def run_program(name: str, body: Callable[[], int | None]) -> int:

@@ -17,6 +17,7 @@ from nsl_ros.errors import NslError
 from nsl_ros.nodes import parameters
 from nsl_ros.nodes.event_loop import EventLoop
 from nsl_ros.nodes.reporting import Log
+from nsl_ros.nodes.transport import without_shared_memory
 from nsl_ros.process import (
     ENDING_SIGNALS,
     LAUNCHER_VARIABLE,
@@ -113,6 +114,9 @@ def run_node(
             ROBOT_SIGNALS if role in ("bridge", "watchdog") else ENDING_SIGNALS
         )
         files, options, others = parameters.split_arguments(sys.argv[1:] if argv is None else argv)
+        if role != "viewer":  # which has no deadline, and large messages
+            middleware = rclpy.get_rmw_implementation_identifier()
+            os.environ.update(without_shared_memory(middleware, os.environ))
         with ros_node(role, others) as node:
             namespace = node.get_namespace()
             request = resolve(files, options, namespace, owns_folder=role == "controller")

@@ -13,6 +13,7 @@ from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription
 from nsl_ros.nodes.presence import Presence
 from nsl_ros.nodes.reporting import OK, Diagnostics
+from nsl_ros.process import ask_for_priority
 from nsl_ros.task import Task, Vector
 
 
@@ -23,6 +24,8 @@ class PlantPort:
         self, host: Host, presence: Presence, task: Task, hear_action: Callable[[Vector], bool]
     ) -> None:
         node = host.node
+        if not task.lock_step:
+            ask_for_priority()
         self.timing = Timing()
         # The level and the message for /diagnostics.
         self.health: Callable[[], tuple[bytes, str]] = lambda: (OK, "running")

@@ -8,6 +8,7 @@ from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
 from nsl_ros.nodes.reporting import ERROR, OK, Diagnostics
 from nsl_ros.nodes.robot_port import CommandPublisher
+from nsl_ros.process import ask_for_priority
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.watchdog import Watchdog
 
@@ -16,6 +17,7 @@ _LOOK_SECONDS = 0.1
 
 
 def _watch(host: Host) -> None:
+    ask_for_priority()
     settings = host.settings
     timeout = Meaning(settings).task.period + settings.safety.timeout
     command = CommandPublisher(host)
