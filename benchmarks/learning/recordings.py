@@ -49,7 +49,7 @@ def _errors(training: list[tuple[Array, Array]], states: Array, torques: Array) 
     parts = [(x[:-1], x[1:], u, np.vstack([u[:1], u[:-1]])) for x, u in training]
     columns = [np.vstack(column) for column in zip(*parts, strict=True)]
     seen = Experience(*columns, *np.zeros((4, len(columns[0]))))
-    coordinates = find_coordinates(_TASK, np.vstack(columns[:2]))
+    coordinates = find_coordinates(_TASK, seen.state, seen.next_state)
     model = fit_model(_TASK, seen, coordinates, np.zeros(2), np.random.default_rng(0))
     late = model.delay[0]
     felt = action_features(

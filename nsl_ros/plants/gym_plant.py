@@ -19,6 +19,7 @@ from nsl_ros.task import (
 PREFIX = "gym:"
 _DEFAULT_PERIOD = 0.02
 _DEFAULT_EPISODE_STEPS = 1000
+_CLEARLY = 1.5
 
 
 class GymPlant(Plant):
@@ -43,29 +44,34 @@ class GymPlant(Plant):
         )
         spec = self._env.spec
         self.episode_steps = (spec and spec.max_episode_steps) or _DEFAULT_EPISODE_STEPS
-
-        self._return = self._last_reward = 0.0
+        self._return, self._steps = 0.0, 0
 
     def reset(self, random: np.random.Generator) -> Vector:
-        observation, _ = self._env.reset(seed=int(random.integers(2**31)))
-        self._return = 0.0
-        return _flatten(observation)
+        self._return, self._steps = 0.0, 0
+        try:
+            return _flatten(self._env.reset(seed=int(random.integers(2**31)))[0])
+        except Exception as error:
+            raise self._blame("reset", error) from error
 
     def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
-        observation, paid, terminated, truncated, info = self._env.step(self._form.pack(action))
-        reward = float(paid)
+        try:
+            observation, paid, terminated, truncated, info = self._env.step(self._form.pack(action))
+            state, reward = _flatten(observation), float(np.asarray(paid).item())
+        except Exception as error:
+            raise self._blame("step", error) from error
         outcome = Outcome.TIMEOUT if truncated else Outcome.RUNNING
         if terminated:
-            # Gymnasium does not say which kind of end it was. Learners treat both alike, so this
-            # is only a label: an end that pays, or that stops a stream of costs, is a goal.
-            if self._return > 0:
-                welcome = reward > self._last_reward
-            else:
-                welcome = reward > 0 or (self._return < 0 and reward >= self._last_reward)
+            # Unless `is_success` says which kind of end it was, a goal is one that pays clearly
+            # more than the usual step, or that stops a stream of costs without a larger one.
+            welcome = reward > _CLEARLY * self._return / max(self._steps, 1)
             outcome = Outcome.GOAL if info.get("is_success", welcome) else Outcome.FAILURE
         self._return += reward
-        self._last_reward = reward
-        return _flatten(observation), reward, outcome
+        self._steps += 1
+        return state, reward, outcome
+
+    def _blame(self, call: str, error: Exception) -> NslError:
+        cause = " ".join(str(error).split())
+        return NslError(f"{self.task.name} failed in {call}: {type(error).__name__}: {cause}")
 
 
 def _flatten(observation: Any) -> Vector:

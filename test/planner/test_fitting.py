@@ -24,7 +24,7 @@ def rows_of(pairs):
 
 def model_of(task, pairs):
     seen = Experience.of(rows_of(pairs), task)
-    coordinates = find_coordinates(task, np.vstack([seen.state, seen.next_state]))
+    coordinates = find_coordinates(task, seen.state, seen.next_state)
     return fit_model(task, seen, coordinates, np.zeros(2), np.random.default_rng(0))
 
 
@@ -68,10 +68,26 @@ def test_a_cosine_and_its_sine_become_one_angle_and_a_constant_goes(noise):
     angle, speed = random.uniform(2, 4.5, 100), random.uniform(-1, 1, 100)
     circle = np.array([np.cos(angle), np.sin(angle)]) + random.normal(0, noise, (2, 100))
     observations = np.column_stack([circle[0], speed, np.full(100, 7.0), circle[1]])
-    coordinates = find_coordinates(plain_task(4), observations)
+    coordinates = find_coordinates(plain_task(4), observations[:-1], observations[1:])
     assert coordinates.angle.tolist() == [True, False]
     assert coordinates.of(observations)[:, 0] % math.tau == pytest.approx(angle, abs=0.1)
     assert coordinates.radius[0] == pytest.approx(1.25, abs=0.1)
+
+
+@pytest.mark.parametrize("turn", [math.tau, 360])
+def test_a_reading_that_wraps_is_an_angle_and_one_that_jumps_is_not(turn):
+    sweep = np.arange(60) * 0.05
+    readings = np.column_stack([sweep % 1 - 0.5, sweep % 1 * 0.7]) * turn
+    coordinates = find_coordinates(plain_task(2), readings[:-1], readings[1:])
+    assert coordinates.angle.tolist() == [True, False]
+    points = coordinates.of(readings)
+    assert coordinates.difference(points[1:], points[:-1])[:, 0] == pytest.approx(0.05 * math.tau)
+
+
+def test_an_oscillator_is_not_taken_for_an_angle():
+    steps = np.arange(60)
+    states = (1 - steps / 2000)[:, None] * np.column_stack([np.cos(steps / 5), np.sin(steps / 5)])
+    assert not find_coordinates(plain_task(2), states[:-1], states[1:]).angle.any()
 
 
 @pytest.mark.parametrize("late", [0, 0.4, 1])
@@ -122,7 +138,9 @@ class EndingPuck(Puck):
 
 def test_each_end_is_learned_with_its_pay_and_a_failure_overrides_a_goal():
     model = model_of(Puck().task, wander(EndingPuck(), 60))
-    chance, pay = model.ending(np.array([[0, 0], [-0.8, -0.3], [0, 0.7], [-0.8, -0.7]]))
+    chance, pay = model.ending(
+        np.array([[0, 0], [-0.8, -0.3], [0, 0.7], [-0.8, -0.7]]), np.zeros((1, 1))
+    )
     assert chance == pytest.approx([0, 1, 1, 1], abs=0.05)
     assert np.sign(pay.round()).tolist() == [0, 1, -1, -1]
 

@@ -51,7 +51,9 @@ def test_remoteness_is_the_distance_to_the_nearest_visit():
     grid, radius = uneven(3, random), np.array([1.0, 2, 4])
     nodes = product(grid.axes)
     visited = nodes[[3, 40]]
-    coordinates = Coordinates(np.arange(3), np.full(3, -1), grid.angle, np.zeros(3), radius)
+    coordinates = Coordinates(
+        np.arange(3), np.full(3, -1), grid.angle, np.ones(3), np.zeros(3), radius
+    )
     distances = np.linalg.norm((nodes[:, None] - visited) / radius, axis=2).min(axis=1)
     assert remoteness(grid, coordinates, visited) == pytest.approx(distances, abs=1e-5)
 

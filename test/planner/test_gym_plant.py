@@ -95,7 +95,8 @@ def test_nsl_names_an_unbounded_variable_and_the_setting_that_bounds_it(nsl, bou
     [
         ([-1, -1, -1], Outcome.GOAL),
         ([0, 0, 1], Outcome.GOAL),
-        ([1, 1, 1], Outcome.FAILURE),
+        ([-1, -1, np.array([-1.1])], Outcome.GOAL),
+        ([1, 1, 1.01], Outcome.FAILURE),
         ([-1, -1, -100], Outcome.FAILURE),
     ],
 )
@@ -117,3 +118,11 @@ def test_an_end_is_labelled_by_its_rewards(rewards, outcome):
 def test_other_spaces_are_refused(actions, observations, message):
     with pytest.raises(NslError, match=message):
         GymPlant(register(actions, observations))
+
+
+def test_an_error_in_the_environment_is_one_line_that_names_it():
+    plant = GymPlant(register(Discrete(2), rewards=[1]))
+    plant.reset(np.random.default_rng(0))
+    plant.step((0.0,))
+    with pytest.raises(NslError, match=r"^gym:Strict\d+-v0 failed in step: IndexError: pop from"):
+        plant.step((0.0,))

@@ -42,7 +42,7 @@ class Chain:
             np.maximum(self.promise, model.promised(outputs[-1]), out=self.promise)
             own = slice(i * grid.size, (i + 1) * grid.size)
             self._nodes[own], self._weights[own], self._rewards[own] = self._move(
-                outputs, discount, doublings
+                outputs, actions[i : i + 1], discount, doublings
             )
         self._moves = self._matrix(self._nodes, self._weights)
 
@@ -84,13 +84,17 @@ class Chain:
             yield network.on_product(left, right, is_left[coordinates.owner])
 
     def _move(
-        self, outputs: Array, discount: float, doublings: int
+        self, outputs: Array, action: Array, discount: float, doublings: int
     ) -> tuple[NDArray[np.int32], Table, Array]:
         model = self._model
         arrivals = model.confine(self._points + outputs[:-1].T)
-        rewards, carried = model.rewards(outputs[-1]), np.full(self._size, discount)
-        if model.can_end:
-            chance, pay = _in_batches(model.ending, model.observed(self._points, arrivals))
+        rewards, carried = (
+            model.rewards(outputs[-1]) - model.baseline,
+            np.full(self._size, discount),
+        )
+        if model.has_events:
+            judged = model.observed(self._points, arrivals)
+            chance, pay = _in_batches(lambda points: model.ending(points, action), judged)
             rewards, carried = rewards + pay, carried * (1 - chance)
         nodes, weights = _in_batches(self._grid.simplices, arrivals)
         for _ in range(doublings):

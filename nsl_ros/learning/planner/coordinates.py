@@ -1,6 +1,7 @@
 """The variables that the planner works in, found from the observations.
 
-A pair of observations that stays on a circle becomes one angle, and a constant is left out.
+A pair of observations that stays on a circle becomes one angle, as does one that wraps around. A
+constant is left out.
 """
 
 import dataclasses
@@ -11,13 +12,13 @@ import math
 import numpy as np
 
 from nsl_ros.learning.planner.memory import Indices, Mask
-from nsl_ros.task import Array, Task
+from nsl_ros.task import Array, Task, Variable
 
 MAX_VARIABLES = 6
 MAX_OBSERVATIONS = 2 * MAX_VARIABLES
 # On a circle, x² + y² varies by less than this share of what x² and y² do.
 _CIRCLE_TOLERANCE = 0.25
-_STILL = 1e-30
+_STILL, _ROUNDING = 1e-30, 1e-5
 
 
 def wrapped(angles: Array) -> Array:
@@ -31,6 +32,7 @@ class Coordinates:
     column: Indices  # its observation, or its cosine's
     sine: Indices  # its sine's observation, or -1
     angle: Mask
+    gain: Array  # takes an angle in other units to radians
     centre: Array  # of the data
     radius: Array  # half the range of the data
 
@@ -39,7 +41,7 @@ class Coordinates:
 
     def of(self, observations: Array) -> Array:
         """Return one point for each row of observations."""
-        points = observations[:, self.column]
+        points: Array = observations[:, self.column] * self.gain
         for variable, sine in enumerate(self.sine.tolist()):
             if sine >= 0:
                 points[:, variable] = np.arctan2(observations[:, sine], points[:, variable])
@@ -69,30 +71,54 @@ class Coordinates:
         return gain, shift, plain
 
 
-def find_coordinates(task: Task, observations: Array) -> Coordinates:
+def find_coordinates(task: Task, before: Array, after: Array) -> Coordinates:
+    """`before` and `after` hold the observations at the two ends of each step."""
+    observations = np.vstack([before, after])
     moving = np.flatnonzero(np.ptp(observations, axis=0) > _STILL).tolist() or [0]
     sine_of = _circles(observations, [i for i in moving if not task.state[i].angle])
     column = np.array([i for i in moving if i not in sine_of.values()])
     sine = np.array([sine_of.get(i, -1) for i in column])
-    angle = np.array([task.state[i].angle for i in column]) | (sine >= 0)
-    points = Coordinates(column, sine, angle, np.empty(0), np.empty(0)).of(observations)
+    turns = [
+        math.tau if i in sine_of else _turn(task.state[i], before[:, i], after[:, i])
+        for i in column
+    ]
+    angle = np.array(turns) > 0
+    gain = np.array([math.tau / turn if turn else 1.0 for turn in turns])
+    points = Coordinates(column, sine, angle, gain, np.empty(0), np.empty(0)).of(observations)
     low, high = points.min(axis=0), points.max(axis=0)
     for variable in np.flatnonzero(angle):
         low[variable], high[variable] = _arc(points[:, variable])
-    return Coordinates(
-        column, sine, angle, (low + high) / 2, np.where(high - low > _STILL, high - low, 2) / 2
-    )
+    radius = np.where(high - low > _STILL, high - low, 2) / 2
+    return Coordinates(column, sine, angle, gain, (low + high) / 2, radius)
+
+
+def _turn(variable: Variable, before: Array, after: Array) -> float:
+    """Return the period with which a variable wraps around, or 0 if it is not seen to."""
+    if variable.angle:
+        return math.tau
+    moves, reach = np.abs(after - before), np.ptp([before, after])
+    for turn in (math.tau, 360.0, variable.high - variable.low):
+        jumps = moves > turn / 2
+        if reach < 1.01 * turn and 0 < jumps.mean() < 0.5:
+            # Taken the short way round, each jump must be a move like any other.
+            usual = moves[~jumps].max()
+            if usual < turn / 4 and turn - moves[jumps].min() <= 2 * usual:
+                return turn
+    return 0.0
 
 
 def _circles(observations: Array, candidates: list[int]) -> dict[int, int]:
-    """Map the column of each cosine to that of its sine."""
+    """Map the column of each cosine to that of its sine. The rows are starts, then their ends."""
     squares = observations**2
     spread = squares.std(axis=0)
     fits = []
     for i, j in itertools.combinations(candidates, 2):
         total = squares[:, i] + squares[:, j]
         allowed = _CIRCLE_TOLERANCE * min(spread[i], spread[j], total.mean())
-        if total.std() < allowed:
+        # An oscillator's position and speed circle too, but their radius drifts; noise does not.
+        jitter = np.subtract(*np.split(total, 2)).std()
+        drifts = total.std() > max(2 * jitter, _ROUNDING * total.mean())
+        if total.std() < allowed and not drifts:
             fits.append((total.std() / allowed, i, j))
     sine_of: dict[int, int] = {}
     for _, i, j in sorted(fits):

@@ -1,14 +1,17 @@
-"""Where episodes end, and what each end pays."""
+"""Where episodes end or fines fall, and what each pays."""
+
+import copy
+from typing import NamedTuple
 
 import numpy as np
 
 from nsl_ros.learning.planner.basis import some
 from nsl_ros.learning.planner.classifier import Examples, choose_prior, fit_classifier
-from nsl_ros.learning.planner.memory import Experience, Mask
-from nsl_ros.learning.planner.model import Model
+from nsl_ros.learning.planner.memory import OWN_RUN, Experience, Indices, Mask
+from nsl_ros.learning.planner.model import Model, chances_and_pay
 from nsl_ros.learning.planner.network import Network, gaussians
 from nsl_ros.learning.planner.regression import Regression
-from nsl_ros.task import Array, Outcome
+from nsl_ros.task import Array
 
 # Each failure is counted this many more times, displaced by this many of the model's errors, so
 # that plans keep a margin from it.
@@ -22,32 +25,65 @@ _PAY_SAMPLE = 100
 # Pay that varies by less than this share of the largest reward is taken as fixed.
 _FIXED_PAY = 0.1
 _NEVER = -100.0
+_POOR_FIT = 0.3
 
 
-def fit_ends(
-    seen: Experience,
-    model: Model,
-    arrivals: Array,
-    error: Array,
-    surplus: Array,
-    random: np.random.Generator,
-) -> Network:
-    """Return `Model.ends`, with one more input that says whether a row is inherited.
+class Events(NamedTuple):
+    """What is known of each row. A fine is learned as a failure is."""
 
-    Ends are learned from where the model expected each step to arrive, so that their chances allow
-    for noise. `error` is the usual miss in each variable, and `surplus` each row's reward less what
-    a step that ends nothing would have paid.
+    seen: Experience
+    goal: Mask
+    failure: Mask
+    # Where the model expected each step to arrive. Learning from these, chances allow for noise.
+    arrivals: Array
+    actions: Array  # features
+    surplus: Array  # the reward, less what an uneventful step would have paid
+    error: Array  # the model's usual miss in each variable
+
+
+def fit_events(events: Events, model: Model, random: np.random.Generator) -> Network:
+    """Return `Model.ends` or `Model.fines`.
+
+    The action is blamed only where the state cannot explain what happened and the action can.
     """
+    by_state = _fit(events._replace(actions=events.actions[:, :0]), model, random)
+    misfit = _misfit(by_state, events, model)
+    if misfit < _POOR_FIT:
+        return by_state
+    by_action = _fit(events, model, copy.deepcopy(random))
+    return by_action if _misfit(by_action, events, model) < misfit / 3 else by_state
+
+
+def _misfit(network: Network, events: Events, model: Model) -> float:
+    """Return the squared error of the chances, for each event."""
+    happened = np.array([rows for rows in (events.goal, events.failure) if rows.any()])
+    if not happened.any():
+        return 0.0
+    features = model.coordinates.features(events.arrivals)
+    chances, _ = chances_and_pay(network, features, events.actions)
+    return float(np.sum((chances - happened) ** 2) / happened.sum())
+
+
+def _fit(events: Events, model: Model, random: np.random.Generator) -> Network:
+    seen, goal, failure, arrivals, actions, surplus, error = events
     coordinates = model.coordinates
 
-    def inputs(points: Array, inherited: Array | float = 0.0) -> Array:
-        run = np.broadcast_to(inherited, len(points))
-        return np.column_stack([coordinates.features(points), run])
+    def inputs(points: Array, rows: Indices | None = None) -> Array:
+        """A made-up point, of no row, belongs to this run and borrows some row's action."""
+        if rows is None:
+            rest = np.resize(actions, (len(points), actions.shape[1])), np.zeros(len(points))
+        else:
+            rest = actions[rows], seen.inherited[rows]
+        return np.column_stack([coordinates.features(points), *rest])
 
-    start, end = (inputs(at, seen.inherited) for at in (coordinates.of(seen.state), arrivals))
+    every = np.arange(len(arrivals))
+    end = inputs(arrivals, every)
+    # The action that caused an end did not lead to the state before it.
+    start = inputs(coordinates.of(seen.state), np.maximum(every - 1, 0))
+    start[:, -1] = seen.inherited
+    owner = np.r_[coordinates.owner, np.full(actions.shape[1], len(coordinates), dtype=int)]
     # With one run the last input is constant, and needs no width of its own.
-    owner = np.r_[coordinates.owner, len(coordinates) if np.ptp(seen.inherited) else 0]
-    goal, failure = seen.outcome == Outcome.GOAL, seen.outcome == Outcome.FAILURE
+    owner = np.r_[owner, owner.max() + 1 if np.ptp(seen.inherited) else 0]
     odds = []
     if goal.any():
         # A failure overrides a goal, so it says nothing about where goals are.
@@ -68,12 +104,12 @@ def fit_ends(
         prior = choose_prior(examples, owner, local, random)
         rows = np.flatnonzero(failure).repeat(_ECHOES)
         echoes = arrivals[rows] + _MARGIN * error * random.normal(size=(len(rows), len(error)))
-        ends = np.vstack([examples.ends, inputs(echoes, seen.inherited[rows])])
+        ends = np.vstack([examples.ends, inputs(echoes, rows)])
         odds.append(fit_classifier(examples._replace(ends=ends), *prior))
     fixed = _FIXED_PAY * np.abs(seen.reward).max()
     pay = [_pay(end[rows], surplus[rows], fixed, random) for rows in (goal, failure) if rows.any()]
     never = [Network.constant(len(owner), value) for value in (_NEVER, 0.0)]
-    return Network.side_by_side([*odds, *pay] or never)
+    return Network.side_by_side([*odds, *pay] or never).given(OWN_RUN)
 
 
 def _poorer_neighbours(

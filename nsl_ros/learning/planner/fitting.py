@@ -12,9 +12,9 @@ import numpy as np
 from nsl_ros.learning.planner.actions import action_features
 from nsl_ros.learning.planner.basis import spread_out
 from nsl_ros.learning.planner.coordinates import Coordinates
-from nsl_ros.learning.planner.ends import fit_ends
+from nsl_ros.learning.planner.ends import Events, fit_events
 from nsl_ros.learning.planner.limits import find_limits
-from nsl_ros.learning.planner.memory import Experience, Indices, Mask
+from nsl_ros.learning.planner.memory import OWN_RUN, Experience, Indices, Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network
 from nsl_ros.learning.planner.regression import Regression, spread
@@ -25,7 +25,8 @@ _FEWEST_ROWS = 8
 _DELAYS = np.linspace(0, 1, 11)
 # The gain in log likelihood that counts as proof.
 _CONVINCING = 10.0
-_OWN_RUN = np.zeros((1, 1))
+# Rewards this many times the range of the others below them are fines.
+_FINE = 3
 
 
 def fit_model(
@@ -40,15 +41,17 @@ def fit_model(
     limits, stops, clipped = find_limits(task, coordinates, fitter.start, fitter.end)
     # A failing step may hold a crash, or a guard's braking.
     smooth = _unless_too_few(~clipped & (seen.outcome != Outcome.FAILURE))
-    running = _unless_too_few(~seen.ended)
+    fined = _fined(seen)
+    running = _unless_too_few(~seen.ended & ~fined)
     changes, delay = fitter.changes(smooth, delay)
     reward, squared = fitter.reward(running)
     motion = Network.side_by_side([*changes, reward])
     # A model with no ends or noise yet, whose errors tell what those are.
     model = Model(
         coordinates=coordinates,
-        motion=motion.given(_OWN_RUN),
+        motion=motion.given(OWN_RUN),
         ends=Network.constant(0, 0.0),
+        fines=Network.constant(0, 0.0),
         limits=limits,
         stops=stops,
         reward_range=_reward_range(seen.reward[running]),
@@ -60,9 +63,14 @@ def fit_model(
     rewards = model.rewards(motion(fitter.inputs(fitter.start, np.zeros(2)))[:, -1])
     errors = coordinates.difference(fitter.end, arrivals)
     noise = _disturbance(errors[smooth], fitter.start[smooth], fitter.end[smooth])
-    usual_error = errors[smooth].std(axis=0)
-    ends = fit_ends(seen, model, arrivals, usual_error, seen.reward - rewards, random)
-    return dataclasses.replace(model, ends=ends.given(_OWN_RUN), noise=noise)
+    goal, failure = seen.outcome == Outcome.GOAL, seen.outcome == Outcome.FAILURE
+    surplus, usual_error = seen.reward - rewards, errors[smooth].std(axis=0)
+    events = Events(seen, goal, failure, arrivals, fitter.action, surplus, usual_error)
+    ends = fit_events(events, model, random)
+    # One fine alone may be a glitch. If it is not, it will come again.
+    fined &= fined.sum() > 1
+    fines = fit_events(events._replace(goal=np.zeros_like(goal), failure=fined), model, random)
+    return dataclasses.replace(model, ends=ends, fines=fines, noise=noise)
 
 
 class _Fitter:
@@ -71,13 +79,13 @@ class _Fitter:
     ) -> None:
         self._seen, self._coordinates, self._random = seen, coordinates, random
         self.start, self.end = coordinates.of(seen.state), coordinates.of(seen.next_state)
-        self._action = action_features(task, seen.action)
+        self.action = action_features(task, seen.action)
         self._previous = action_features(task, seen.previous)
 
     def inputs(self, points: Array, delay: Array) -> Array:
         """A delayed action is in force for only the rest of its period, so the two are mixed."""
         late = delay[self._seen.inherited.astype(int), None]
-        action = (1 - late) * self._action + late * self._previous
+        action = (1 - late) * self.action + late * self._previous
         return np.column_stack([self._coordinates.features(points), action, self._seen.inherited])
 
     def changes(self, rows: Indices, delay: Array) -> tuple[list[Network], Array]:
@@ -105,8 +113,11 @@ class _Fitter:
         scaled = 4 * targets / (np.ptp(targets) or 1)
         sample = self._sample(np.column_stack([scaled - scaled.mean(), before]))
         fit, inputs = Regression(before, targets, sample), before
-        if (other := Regression(after, targets, sample)).cost < fit.cost - _CONVINCING:
-            fit, inputs = other, after
+        # A step that ends the episode has no next one to be paid in.
+        if not self._seen.ended[rows].any():
+            other = Regression(after, targets, sample)
+            if other.cost < fit.cost - _CONVINCING:
+                fit, inputs = other, after
         if targets.max() < 0 and not fit.constant:
             # A distance has a sharp tip just where it matters most, but its square is smooth.
             squared = Regression(inputs, -(targets**2), sample)
@@ -139,6 +150,19 @@ class _Fitter:
 
 def _unless_too_few(wanted: Mask) -> Indices:
     return np.flatnonzero(wanted) if wanted.sum() >= _FEWEST_ROWS else np.arange(len(wanted))
+
+
+def _fined(seen: Experience) -> Mask:
+    """Mark the rows with a sudden large cost, around which a smooth fit would ring."""
+    none = np.zeros(len(seen.reward), dtype=bool)
+    ordered = np.sort(seen.reward[~seen.ended])
+    gaps = np.diff(ordered[: len(ordered) // 2])
+    wide = np.flatnonzero(gaps > _FINE * (ordered[-1:] - ordered[1 : len(gaps) + 1]))
+    if len(ordered) < 2 * _FEWEST_ROWS or not len(wide):
+        return none
+    fined: Mask = ~seen.ended & (seen.reward <= ordered[wide[-1]])
+    # If episodes start there, it is the other rows that are special.
+    return none if 2 * np.sum(fined * seen.first) > seen.first.sum() else fined
 
 
 def _reward_range(rewards: Array) -> Array:

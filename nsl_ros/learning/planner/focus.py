@@ -28,10 +28,11 @@ class Focus:
         # plant was stillest while well paid, so that the grid has a place to rest.
         goals = end[seen.outcome == Outcome.GOAL]
         if len(goals):
-            anchor = goals[model.ends(coordinates.features(goals))[:, 0].argmax()]
+            anchor = goals[model.goal_odds(goals).argmax()]
         else:
             moves = coordinates.difference(end, start)
-            unrest = np.linalg.norm(moves / (moves.std(axis=0) + 1e-300), axis=1)
+            sizes = moves.std(axis=0)
+            unrest = np.linalg.norm(moves / np.where(sizes > 0, sizes, 1), axis=1)
             anchor = start[paid][unrest[paid].argmin()]
         self.anchor = _climb(model, anchor, bool(len(goals)))
         self.density = np.ones((len(coordinates), BINS))
@@ -53,7 +54,7 @@ def _climb(model: Model, point: Array, is_goal: bool) -> Array:
         gains = model.state_rewards(line)
         gains -= gains[0] + _WORTH_A_MOVE * np.ptp(model.reward_range)
         if is_goal:
-            odds = model.ends(coordinates.features(line))[:, 0]
+            odds = model.goal_odds(line)
             gains[odds < odds[0]] = 0
         if gains.max() > 0:
             point = line[gains.argmax()]

@@ -10,6 +10,9 @@ from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
+# The value of `inherited` for which predictions are made.
+OWN_RUN = np.zeros((1, 1))
+
 _FIRST_CAPACITY = 256
 # Thinning compares rows within about this many cells of the state space.
 _CELLS = 20_000

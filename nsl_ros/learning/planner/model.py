@@ -12,6 +12,7 @@ from nsl_ros.task import Array
 
 # A chance of ending below this is taken as none: over a long plan it would add up.
 _NEGLIGIBLE = 0.005
+_DROWNING = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,8 +21,10 @@ class Model:
     # From the features of a state and an action to each variable's change, then the reward.
     motion: Network
     # From a state's features to the log odds of each kind of end there (a goal, a failure that
-    # overrides it, or both), then what each adds to the reward.
+    # overrides it, or both), then what each adds to the reward. Where the action causes an end, its
+    # features are inputs too.
     ends: Network
+    fines: Network  # the same, for a sudden large cost that ends nothing
     limits: Array  # low and high × variables: where the plant clips, else the largest float
     stops: Mask  # low and high × variables × variables: reaching this limit zeroes that variable
     reward_range: Array
@@ -39,11 +42,13 @@ class Model:
         arrivals = self.confine((points[:, None] + outputs[..., :-1]).reshape(-1, variables))
         return arrivals, self.rewards(outputs[..., -1])
 
+    def goal_odds(self, points: Array) -> Array:
+        """Return the log odds of a goal at each point, under a middling action."""
+        return _without_action(self.ends, self.coordinates.features(points))[:, 0]
+
     def state_rewards(self, points: Array) -> Array:
         """Return what each point pays under a middling action."""
-        features = self.coordinates.features(points)
-        middling = np.zeros((len(points), len(self.motion.trend) - features.shape[1]))
-        return self.promised(self.motion(np.hstack([features, middling]))[:, -1])
+        return self.promised(_without_action(self.motion, self.coordinates.features(points))[:, -1])
 
     def confine(self, points: Array) -> Array:
         """Apply the limits to points, in place."""
@@ -76,21 +81,51 @@ class Model:
         judged: Array = arrivals - self.delay[0] * moves.reshape(arrivals.shape)
         return judged
 
-    def ending(self, points: Array) -> tuple[Array, Array]:
-        """Return the chance that arriving at each point ends the episode, and its expected pay."""
-        outputs = self.ends(self.coordinates.features(points)).T
-        kinds = len(outputs) // 2
-        chances = (np.tanh(outputs[:kinds] / 2) + 1) / (2 - 2 * _NEGLIGIBLE)
-        chances = np.maximum(chances - _NEGLIGIBLE / (1 - _NEGLIGIBLE), 0)
-        if kinds > 1:
-            chances[0] *= 1 - chances[1]
-        return chances.sum(axis=0), (chances * outputs[kinds:]).sum(axis=0)
+    def ending(self, points: Array, actions: Array) -> tuple[Array, Array]:
+        """Return the chance that arriving at each point ends the episode, and what arriving pays.
+
+        `actions` holds the features of the actions that led there, repeating if it is shorter.
+        """
+        features = self.coordinates.features(points)
+        chances, pay = chances_and_pay(self.ends, features, actions)
+        expected = (chances * pay).sum(axis=0)
+        if len(self.fines.centres):
+            fined, fine = chances_and_pay(self.fines, features, actions)
+            expected += fined[0] * fine[0]
+        return chances.sum(axis=0), expected
 
     @functools.cached_property
-    def can_end(self) -> bool:
-        return bool(len(self.ends.centres))
+    def has_events(self) -> bool:
+        """Whether any end or fine is known."""
+        return bool(len(self.ends.centres) or len(self.fines.centres))
+
+    @functools.cached_property
+    def baseline(self) -> float:
+        """A constant in the reward that would drown the rest in single precision.
+
+        Where nothing ends it changes no choice, so the grid's values leave it out.
+        """
+        middle, span = float(self.reward_range.mean()), np.ptp(self.reward_range)
+        return middle if 0 < _DROWNING * span < abs(middle) and not len(self.ends.centres) else 0.0
 
     @functools.cached_property
     def _walls(self) -> list[tuple[int, int, list[int]]]:
         known = np.argwhere(np.abs(self.limits) < np.finfo(float).max).tolist()
         return [(side, i, np.flatnonzero(self.stops[side, i]).tolist()) for side, i in known]
+
+
+def chances_and_pay(network: Network, features: Array, actions: Array) -> tuple[Array, Array]:
+    """Evaluate `Model.ends` or `Model.fines`; both results are kinds × points."""
+    if len(network.trend) > features.shape[1]:
+        features = np.hstack([features, np.tile(actions, (len(features) // len(actions), 1))])
+    outputs = network(features).T
+    kinds = len(outputs) // 2
+    chances = (np.tanh(outputs[:kinds] / 2) + 1) / (2 - 2 * _NEGLIGIBLE)
+    chances = np.maximum(chances - _NEGLIGIBLE / (1 - _NEGLIGIBLE), 0)
+    if kinds > 1:
+        chances[0] *= 1 - chances[1]
+    return chances, outputs[kinds:]
+
+
+def _without_action(network: Network, features: Array) -> Array:
+    return network(np.pad(features, ((0, 0), (0, len(network.trend) - features.shape[1]))))

@@ -29,7 +29,7 @@ class Motives:
         self, task: Task, seen: Experience, model: Model, actions: Array, horizon: float
     ) -> None:
         """`actions` holds the features of each action."""
-        self._scale = _reward_scale(seen, horizon)
+        self._scale = _reward_scale(seen, model, horizon)
         points = model.coordinates.of(seen.state)
         best = model.predict(points, model.motion.given(actions))[1].max(axis=1)
         self._record = best.max()
@@ -80,10 +80,11 @@ def _is_aimless(task: Task, seen: Experience, model: Model, best: Array, gain: f
     return bool(gain <= _ON_PEAK * span) and all(variable.span for variable in task.state)
 
 
-def _reward_scale(seen: Experience, horizon: float) -> float:
+def _reward_scale(seen: Experience, model: Model, horizon: float) -> float:
     """Return the size of a difference in reward, per step, that matters in this task."""
     ended, running = seen.reward[seen.ended], seen.reward[~seen.ended]
-    sizes = [np.ptp(running)] if len(running) else []
+    # The model's range leaves out fines, which say nothing about the usual stakes.
+    sizes = [np.ptp(np.clip(running, *model.reward_range))] if len(running) else []
     if len(ended):
         sizes += [np.abs(ended).max() / horizon, abs(np.median(seen.reward))]
     return float(max(sizes) or np.abs(seen.reward).max() or 1.0)

@@ -14,6 +14,7 @@ from nsl_ros.learning.planner.coordinates import MAX_VARIABLES
 from nsl_ros.learning.planner.grid import Grid, Table
 from nsl_ros.learning.planner.memory import Mask
 from nsl_ros.learning.planner.model import Model
+from nsl_ros.learning.planner.network import Network
 from nsl_ros.task import Array, Task
 
 
@@ -93,6 +94,7 @@ def _layout(plan: Plan, task: Task) -> dict[str, tuple[str, tuple[int, ...]]]:
         "model.coordinates.column": ("i", (variables,)),
         "model.coordinates.sine": ("i", (variables,)),
         "model.coordinates.angle": ("b", (variables,)),
+        "model.coordinates.gain": ("f", (variables,)),
         "model.coordinates.centre": ("f", (variables,)),
         "model.coordinates.radius": ("f", (variables,)),
         "model.limits": ("f", (2, variables)),
@@ -113,9 +115,14 @@ def _layout(plan: Plan, task: Task) -> dict[str, tuple[str, tuple[int, ...]]]:
         "discount": ("f", ()),
     }
     with_action = features + action_features(task, np.array([task.rest])).shape[1]
+
+    def inputs_of(network: Network) -> int:
+        return with_action if length(network.trend) > features else features
+
     for name, network, inputs, outputs in (
         ("motion", model.motion, with_action, variables + 1),
-        ("ends", model.ends, features, 4 if model.ends.bias.size > 2 else 2),
+        ("ends", model.ends, inputs_of(model.ends), 4 if model.ends.bias.size > 2 else 2),
+        ("fines", model.fines, inputs_of(model.fines), 2),
     ):
         units = length(network.centres)
         shapes = (units, inputs), (units, inputs), (units, outputs), (inputs, outputs), (outputs,)

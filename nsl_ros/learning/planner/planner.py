@@ -161,7 +161,7 @@ class Planner(Learner):
             return False
         if not (policy and self._task.lock_step):
             return True  # A reset is free time.
-        return policy.expects_end(transition.next_state) != (transition.outcome in TERMINAL)
+        return policy.expects_end(transition) != (transition.outcome in TERMINAL)
 
     def _is_due(self) -> bool:
         inline, waiting = self._task.lock_step, len(self._backlog)

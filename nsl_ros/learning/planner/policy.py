@@ -22,10 +22,9 @@ class Policy:
         # With one or two variables the grid is so fine that searching adds little.
         self._depth = look_ahead if len(plan.model.coordinates) > 2 else min(look_ahead, 2)
         self._choices = action_set(task, _FIRST_ACTIONS)
-        self._first, self._later = (
-            plan.model.motion.given(action_features(task, actions))
-            for actions in (self._choices, plan.actions)
-        )
+        self._features = [action_features(task, each) for each in (self._choices, plan.actions)]
+        self._first, self._later = map(plan.model.motion.given, self._features)
+        self._offset = plan.model.baseline / (1 - self._discount)
         self._width = max(_TIPS // len(plan.actions), 3)
 
     def choose(self, state: Vector, previous: Vector, values: Table) -> Vector:
@@ -40,13 +39,13 @@ class Policy:
                 first = first.repeat(rewards.shape[1])
             earned = (earned[:, None] + weight[:, None] * rewards).ravel()
             weight = weight.repeat(rewards.shape[1])
-            if model.can_end:
+            if model.has_events:
                 judged = model.observed(points, arrivals)
                 if self.delay and not depth:
                     # A failure in this very step is worth the exact prediction.
                     moves = model.predict(now, self._first)[0] - now
                     judged = points + (1 - self.delay) * moves
-                chance, pay = model.ending(judged)
+                chance, pay = model.ending(judged, self._features[depth > 0])
                 earned += weight * pay
                 weight *= 1 - chance
             points, weight = arrivals, weight * self._discount
@@ -61,16 +60,18 @@ class Policy:
         """Return the grid's own values and actions, with no search."""
         plan, points = self.plan, self._model.coordinates.of(states)
         actions = plan.actions[plan.best[plan.grid.nearest(points)]]
-        return plan.grid.interpolate(plan.values, points), actions
+        return plan.grid.interpolate(plan.values, points) + self._offset, actions
 
     def td_error(self, step: Transition) -> float:
         points = self._model.coordinates.of(np.array([step.state, step.next_state], dtype=float))
         before, after = self.plan.grid.interpolate(self.plan.values, points).tolist()
         onward = 0.0 if step.outcome in TERMINAL else self._discount * after
-        return float(step.reward + onward - before)
+        return float(step.reward - self._model.baseline + onward - before)
 
-    def expects_end(self, state: Vector) -> bool:
-        chance, _ = self._model.ending(self._model.coordinates.of(np.array([state], dtype=float)))
+    def expects_end(self, step: Transition) -> bool:
+        point = self._model.coordinates.of(np.array([step.next_state], dtype=float))
+        action = action_features(self._task, np.array([step.action], dtype=float))
+        chance, _ = self._model.ending(point, action)
         return bool(chance[0] > _UNSURPRISING)
 
     def _when_action_arrives(self, point: Array, previous: Vector) -> Array:

@@ -42,12 +42,13 @@ def replan(job: Job) -> Result:
     """The result depends on the job alone."""
     task, random = job.task, np.random.default_rng(job.steps)
     memory = thin(np.vstack([job.memory, job.backlog]), task, job.settings.memory, random)
-    seen = Experience.of(without_glitches(memory, task), task)
-    if (largest := np.abs(memory).max()) > _LARGEST:
+    rows = without_glitches(memory, task)
+    seen = Experience.of(rows, task)
+    if (largest := np.abs(rows).max()) > _LARGEST:
         raise Diverged(f"a state or reward reached {largest:.3g}; the planner takes {_LARGEST:g}")
-    coordinates = find_coordinates(task, np.vstack([seen.state, seen.next_state]))
+    coordinates = find_coordinates(task, seen.state, seen.next_state)
     if len(coordinates) > MAX_VARIABLES:
-        if job.steps < _PATIENCE:
+        if job.steps < _PATIENCE and not job.final:
             return Result(memory, None)
         raise NslError(
             f"the task has {len(coordinates)} state variables, counting a cosine and its sine as "
