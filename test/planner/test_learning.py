@@ -107,6 +107,53 @@ def test_two_action_variables():
     assert all(-1 <= u <= 2 and w in (-1, 0, 1) for u, w in (step.action for step in steps))
 
 
+class Slider:
+    """Paid for being near 0.5; `twist` may change each step's result."""
+
+    task = Task(0.1, (Variable("x"),), (Action("u", -1, 1),))
+    episode_steps = 30
+
+    def __init__(self, twist, reach=0.1):
+        self.twist, self.reach, self.steps = twist, reach, 0
+
+    def reset(self, random):
+        self.x = random.uniform(-1, 1)
+        return (self.x,)
+
+    def step(self, action):
+        self.x, self.steps = self.x + self.reach * action[0], self.steps + 1
+        usual = {"seen": self.x, "reward": -((self.x - 0.5) ** 2), "outcome": Outcome.RUNNING}
+        seen, reward, outcome = (usual | self.twist(self, action[0], usual["reward"])).values()
+        return (seen,), reward, outcome
+
+
+TWISTS = {
+    "a fine": lambda s, u, r: {"reward": r - 1000 * (s.x < -0.7)},
+    "one wild reward": lambda s, u, r: {"reward": -1e6 if s.steps == 45 else r},
+    "one wild reading": lambda s, u, r: {"seen": 3.4e38} if s.steps == 45 else {},
+    "a constant": lambda s, u, r: {"reward": r + 1e5},
+    "a force that breaks it": lambda s, u, r: (
+        {"reward": -30.0, "outcome": Outcome.FAILURE} if u > 0.6 else {}
+    ),
+}
+
+
+@pytest.mark.parametrize("twist", TWISTS)
+def test_it_settles_in_spite_of(twist):
+    plant = Slider(TWISTS[twist])
+    planner = teach(new_planner(plant, effort=1.0), plant, range(25))
+    plant.episode_steps = 80  # time to cross with a safe force
+    for seed in range(100, 104):
+        assert trial(planner, plant, seed)[-1].outcome == Outcome.TIMEOUT
+        assert plant.x == pytest.approx(0.5, abs=0.05)
+
+
+def test_episodes_of_one_step():
+    plant = Slider(lambda *_: {"outcome": Outcome.GOAL}, reach=2)
+    planner = teach(new_planner(plant, effort=1.0), plant, range(80))
+    assert min(trial(planner, plant, seed)[0].reward for seed in range(100, 105)) > -(0.15**2)
+
+
 def test_many_action_variables_give_a_small_set_that_moves_each():
     task = dataclasses.replace(Plotter.task, action=tuple(Action(f"u{i}", -1, 1) for i in range(8)))
     actions = action_set(task, 9).tolist()
@@ -160,6 +207,8 @@ def test_too_many_variables_are_refused_once_they_prove_not_to_be_angles():
     plant = Static(7)
     with pytest.raises(NslError, match=r"has 7 state variables, counting .* can hold 6$"):
         teach(new_planner(plant), plant, range(2))
+    with pytest.raises(NslError, match="has 7 state variables"):
+        teach(new_planner(plant), plant, [0]).finish()
 
 
 def test_too_many_unordered_actions_are_refused():
