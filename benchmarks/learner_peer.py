@@ -7,16 +7,21 @@ import time
 
 import numpy as np
 
-STEPS = 5000
+STEPS = 1000
+_SECONDS = 4
 
 
 def median_step(step):
-    seconds = []
-    for index in range(STEPS):
-        started = time.perf_counter()
-        step(index)
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds)
+    """The median of the quietest round: a round of NSL is so short that one hiccup spans it."""
+    medians, deadline = [], time.perf_counter() + _SECONDS
+    while time.perf_counter() < deadline:
+        seconds = []
+        for index in range(STEPS):
+            started = time.perf_counter()
+            step(index)
+            seconds.append(time.perf_counter() - started)
+        medians.append(statistics.median(seconds))
+    return min(medians)
 
 
 def mushroom(low, high):
