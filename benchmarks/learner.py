@@ -39,7 +39,7 @@ def main():
         seconds, units = ours(task, bounds)
         print(
             f"{units} units: {1e6 * seconds:.1f} µs; MushroomRL {1e6 * theirs:.0f} µs; "
-            f"{theirs / seconds:.0f}x (target 25x)"
+            f"{theirs / seconds:.1f}x (target 25x)"
         )
 
 

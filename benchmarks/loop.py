@@ -53,8 +53,9 @@ def deadlines(label, *words, seconds=60):
         own = [s for report in reports for s in report.status if s.name == f"/{name}/plant"]
     peer.close()
     figure = {pair.key: float(pair.value) for pair in own[-1].values}
+    late = figure["missed_deadlines"] / figure["steps"]
     print(
-        f"{label}: {figure['missed_deadlines'] / figure['steps']:.3%} of {figure['steps']:,.0f} late "
+        f"{label}: {late:.3%} of {figure['steps']:,.0f} late "
         f"(target 0.1%); latency median {figure['latency_median_ms']} ms, "
         f"99th {figure['latency_99_ms']}, worst in time {figure['latency_worst_ms']}"
     )
