@@ -14,6 +14,7 @@ LAUNCHER_VARIABLE = "NSL_LAUNCHER_PID"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Ctrl-Z and Ctrl-\ would freeze or kill a robot's every guardian at once, with the torque on.
 ROBOT_SIGNALS = (*ENDING_SIGNALS, signal.SIGTSTP, signal.SIGQUIT)
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _DEADLINE_NICENESS = -10
 
 
@@ -37,8 +38,7 @@ class Interruption:
 
 def use_one_thread() -> None:
     """More only slow these small products, and would make results depend on the machine."""
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(ONE_THREAD)
 
 
 def ask_for_priority() -> None:

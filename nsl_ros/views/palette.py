@@ -10,7 +10,6 @@ def _rgba(code: str) -> Array:
     return np.array([byte / 255 for byte in bytes.fromhex(f"{code}ff")])
 
 
-BACKGROUND = _rgba("141a24")
 PANEL = _rgba("1c2431")
 GRID = _rgba("344052")
 MUTED = _rgba("8d9aad")

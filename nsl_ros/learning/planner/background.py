@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 from nsl_ros.errors import NslError
 from nsl_ros.learning.planner.job import Job, Result
+from nsl_ros.process import ONE_THREAD
 
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _RESTART_PAUSE = 0.2  # s
 _MOST_DEATHS_IN_A_ROW = 10
 
@@ -105,5 +105,5 @@ def _start_worker() -> "subprocess.Popen[bytes]":
         [sys.executable, "-m", "nsl_ros.learning.planner.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
     )
