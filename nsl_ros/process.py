@@ -1,6 +1,5 @@
 """What every nsl_ros program does as a process: its threads, its signals and its exit code."""
 
-import contextlib
 import io
 import os
 import signal
@@ -15,7 +14,6 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Ctrl-Z and Ctrl-\ would freeze or kill a robot's every guardian at once, with the torque on.
 ROBOT_SIGNALS = (*ENDING_SIGNALS, signal.SIGTSTP, signal.SIGQUIT)
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_DEADLINE_NICENESS = -10
 
 
 class Interruption:
@@ -39,13 +37,6 @@ class Interruption:
 def use_one_thread() -> None:
     """More only slow these small products, and would make results depend on the machine."""
     os.environ.update(ONE_THREAD)
-
-
-def ask_for_priority() -> None:
-    """Put every thread, the middleware's too, ahead of ordinary programs, if the system allows."""
-    for thread in os.listdir("/proc/self/task"):
-        with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, int(thread), _DEADLINE_NICENESS)
 
 
 def run_program(name: str, body: Callable[[], int | None]) -> int:

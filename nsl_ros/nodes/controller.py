@@ -11,11 +11,11 @@ from std_msgs.msg import String
 from nsl_ros.errors import NslError
 from nsl_ros.loop.controller_side import ControllerSide
 from nsl_ros.loop.task_message import decode_task
+from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import EVERY_QOS, array_publisher, array_subscription
 from nsl_ros.nodes.presence import ROBOT_SECONDS, SIMULATION_SECONDS, Presence
 from nsl_ros.nodes.summary import publish_summaries
-from nsl_ros.process import ask_for_priority
 from nsl_ros.runs.display import report_finished, showing
 from nsl_ros.runs.run import Run
 from nsl_ros.task import Task, Vector
@@ -67,6 +67,7 @@ class ControllerNode:
             finally:
                 self._ending = True  # tell a robot now: saving may take a while
                 self._presence.beat()
+                host.give_way()
 
     def _attach(self, run: Run, task: Task) -> None:
         run.learning = self._learning
@@ -74,7 +75,7 @@ class ControllerNode:
         self._side = ControllerSide(task, run, self._answer, time.monotonic)
         self._awaited_episode = run.progress.episodes + 1 if task.replayable else 0
         if not task.lock_step:
-            ask_for_priority()
+            self._host.keep_deadlines(priority.CONTROLLER)
             self._presence.timer.period = ROBOT_SECONDS
         self._host.loop.every(0.2, run.check_recorder)
         publish_summaries(self._host, run)

@@ -93,6 +93,11 @@ class EventLoop:
         subscription.callback(message)
         return True
 
+    def waited(self) -> float:
+        """Return how long ago the message in hand arrived; 0 where the middleware does not say."""
+        received = self.message_info["received_timestamp"]
+        return max(time.time() - 1e-9 * received, 0.0) if received else 0.0
+
     def drain(self, subscription: Any) -> None:
         for _ in range(_MOST_AT_ONCE):
             if not self.take(subscription):

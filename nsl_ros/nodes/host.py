@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from nsl_ros.bringup import locks
 from nsl_ros.errors import NslError
-from nsl_ros.nodes import parameters
+from nsl_ros.nodes import parameters, priority
 from nsl_ros.nodes.event_loop import EventLoop
 from nsl_ros.nodes.reporting import Log
 from nsl_ros.nodes.transport import without_shared_memory
@@ -63,6 +63,7 @@ class Host:
             node.set_parameters([Parameter("use_sim_time", value=True)])
         parameters.declare(node, role, self.settings, self._change)
         self._clock = node.get_clock()
+        self._priority: priority.Priority | None = None
         self.launcher = int(os.environ.pop(LAUNCHER_VARIABLE, 0))
         if self.launcher:
             self.loop.every(0.05, self._watch_launcher)
@@ -85,6 +86,15 @@ class Host:
 
         self.loop.every(0.25, check)
 
+    def keep_deadlines(self, rank: int) -> None:
+        """Ask for priority over ordinary programs, and over nodes of a lower rank."""
+        self._priority = priority.Priority(rank)
+        self.loop.every(priority.REVIEW_SECONDS, self._priority.review)
+
+    def give_way(self) -> None:
+        if self._priority:
+            self._priority.give_way()
+
     def now(self) -> float:
         """Return ROS time in seconds: the wall clock, or /clock under `use_sim_time`."""
         if not self.settings.use_sim_time:
@@ -93,8 +103,7 @@ class Host:
 
     def arrival(self) -> float:
         """Return the ROS time at which the message in hand arrived, where the middleware knows."""
-        received = 0 if self.settings.use_sim_time else self.loop.message_info["received_timestamp"]
-        return min(1e-9 * received, time.time()) if received else self.now()
+        return self.now() if self.settings.use_sim_time else time.time() - self.loop.waited()
 
     def _change(self, name: str, value: Any) -> None:
         self.on_change[name](value)
@@ -125,7 +134,10 @@ def run_node(
                 gc.freeze()
                 sys.setswitchinterval(1e-4)
                 host = Host(node, role, request, interrupted)
-                with contextlib.closing(host.log):
+                try:
                     return body(host)
+                finally:
+                    host.give_way()
+                    host.log.close()
 
     return run_program(role, program)

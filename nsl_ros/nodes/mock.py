@@ -6,10 +6,10 @@ import time
 import numpy as np
 
 from nsl_ros.errors import NslError
+from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import RELIABLE
 from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface
-from nsl_ros.process import ask_for_priority
 from nsl_ros.robot.mock import make_rig, rig_input
 from nsl_ros.task import Vector
 
@@ -21,7 +21,7 @@ def _simulate(host: Host) -> None:
     if not settings.mock.enabled:
         raise NslError("the mock runs only with mock.enabled, which keeps it off a robot's topics")
     rig = make_rig(settings, np.random.default_rng(settings.seed))
-    ask_for_priority()
+    host.keep_deadlines(priority.PLANT)
     born = time.monotonic()
     kind = interface(rig.message_type)
     topics = {own.topic for own in settings.signals.values()}

@@ -35,7 +35,7 @@ class PlantNode:
     def run(self) -> None:
         host, side = self._host, self._side
         self._port.open()
-        self._send()
+        self._send(timed=False)  # its answer waits for the controller to start
         while not host.interrupted():
             early = self._due - self._clock()
             if early > self._interval:  # the clock went back, or the speed went up
@@ -52,9 +52,9 @@ class PlantNode:
                 side.advance()
                 self._send()
 
-    def _send(self) -> None:
+    def _send(self, timed: bool = True) -> None:
         side = self._side
-        self._port.send(side.signals, side.reward, side.state)
+        self._port.send(side.signals, side.reward, side.state, timed)
         # Steps keep to their schedule, but never come in a burst to make up for a delay.
         self._due = max(self._due + self._interval, self._clock() + 0.75 * self._interval)
         self._patience = _REPEAT_SECONDS[0]

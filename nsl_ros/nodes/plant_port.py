@@ -9,11 +9,11 @@ from std_msgs.msg import String
 from nsl_ros.bringup import locks
 from nsl_ros.loop.task_message import encode_task
 from nsl_ros.loop.timing import Timing
+from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription
 from nsl_ros.nodes.presence import Presence
 from nsl_ros.nodes.reporting import OK, Diagnostics
-from nsl_ros.process import ask_for_priority
 from nsl_ros.task import Task, Vector
 
 
@@ -25,7 +25,7 @@ class PlantPort:
     ) -> None:
         node = host.node
         if not task.lock_step:
-            ask_for_priority()
+            host.keep_deadlines(priority.PLANT)
         self.timing = Timing()
         # The level and the message for /diagnostics.
         self.health: Callable[[], tuple[bytes, str]] = lambda: (OK, "running")
@@ -59,11 +59,13 @@ class PlantPort:
         host.loop.every(1.0, lambda: self._task.publish(self._description))
         host.loop.every(1.0, self.diagnose)
 
-    def send(self, signals: Vector, reward: Vector | None, state: Vector) -> None:
+    def send(
+        self, signals: Vector, reward: Vector | None, state: Vector, timed: bool = True
+    ) -> None:
         """The state goes last, so that all that belongs to it has usually arrived first."""
         if state[:2] != self._key:
             self._key = state[:2]
-            self.timing.asked(time.monotonic(), needs_answer=not (reward and reward[3]))
+            self.timing.asked(time.monotonic(), needs_answer=timed and not (reward and reward[3]))
         if self._signals:
             self._signals(signals)
         if reward:

@@ -71,9 +71,7 @@ class Presence:
         self._last_heard[beat.instance] = time.monotonic()
         role = locks.role_of(self._role)
         if locks.role_of(beat.node) != role:
-            # Bounded, because the arrival is stamped by a clock that may jump, or not at all.
-            received = 1e-9 * self._loop.message_info["received_timestamp"]
-            waited = min(max(time.time() - received, 0.0), ROBOT_SECONDS) if received else 0.0
-            self.on_beat(beat, waited)
+            # Bounded, because the arrival is stamped by a clock that may jump.
+            self.on_beat(beat, min(self._loop.waited(), ROBOT_SECONDS))
         elif beat.age > self.age:
             raise locks.rival(role, self._namespace)

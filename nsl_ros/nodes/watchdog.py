@@ -4,11 +4,11 @@ import collections
 import sys
 import time
 
+from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
 from nsl_ros.nodes.reporting import ERROR, OK, Diagnostics
 from nsl_ros.nodes.robot_port import CommandPublisher
-from nsl_ros.process import ask_for_priority
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.watchdog import Watchdog
 
@@ -17,7 +17,7 @@ _LOOK_SECONDS = 0.1
 
 
 def _watch(host: Host) -> None:
-    ask_for_priority()
+    host.keep_deadlines(priority.WATCHDOG)
     settings = host.settings
     timeout = Meaning(settings).task.period + settings.safety.timeout
     command = CommandPublisher(host)

@@ -25,7 +25,7 @@ def _listen(jobs: "queue.SimpleQueue[Job]") -> None:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.nice(_NICENESS)
+    os.nice(_NICENESS - min(os.nice(0), 0))  # a priority of the parent's is not for planning
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     from nsl_ros.learning.planner.replan import replan
