@@ -1,6 +1,5 @@
 """The robot's own topics: its sensors, and its controller's command."""
 
-import functools
 import importlib
 import re
 from collections.abc import Callable
@@ -10,10 +9,12 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.nodes.host import Host
+from nsl_ros.nodes.joint_states import JointStateReader
 from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_subscription, pack
 from nsl_ros.robot.signals import Signals
 from nsl_ros.task import Vector
@@ -49,18 +50,19 @@ def subscribe_to_signals(
 ) -> list[Any]:
     """Volatile, so that an old latched sample is never delivered."""
 
-    def hear(topic: str, message: Any) -> None:
-        signals.hear(topic, message, host.arrival())
-        if also:
-            also(topic, message)
+    def subscribe(topic: str, kind: type) -> Any:
+        read = JointStateReader() if kind is JointState else None
+
+        def hear(taken: Any) -> None:
+            message = read(taken) if read else taken
+            signals.hear(topic, message, host.arrival())
+            if also:
+                also(topic, message)
+
+        return host.node.create_subscription(kind, topic, hear, BEST_EFFORT, raw=bool(read))
 
     return [
-        host.node.create_subscription(
-            interface(group[0].message_type),
-            checked_topic(topic),
-            functools.partial(hear, topic),
-            BEST_EFFORT,
-        )
+        subscribe(checked_topic(topic), interface(group[0].message_type))
         for topic, group in signals.by_topic.items()
     ]
 
