@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -58,9 +58,9 @@ class ActionCode:
                 factors.append(1.0 * (nearest[:, None] == np.arange(len(levels))))
         return outer_rows(factors)
 
-    def scatter(self, choice: Vector, random: np.random.Generator) -> Vector:
+    def scatter(self, choice: Vector, uniform: Callable[[], float]) -> Vector:
         """Return a point of the cell that a choice stands for, so that any action can occur."""
         return tuple(
-            action.nearest(float(value + cell * (random.random() - 0.5)))
+            action.nearest(float(value + cell * (uniform() - 0.5)))
             for action, value, cell in zip(self._actions, choice, self._cells, strict=True)
         )

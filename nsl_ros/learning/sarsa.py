@@ -66,11 +66,12 @@ class Sarsa(Learner):
         }
         self.schedule = Schedule(settings)
         self._random = np.random.default_rng(0)
+        self._drawn: list[float] = []
         self._before = self._latest = self._evaluate(tuple(low for low, _ in spans))
         self._latest_is_current = False
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
-        self._random = random
+        self._random, self._drawn = random, []
         if learning:
             self.schedule.advance()
         self.temperature = self.schedule.temperature
@@ -79,11 +80,9 @@ class Sarsa(Learner):
         self._before = self._latest
         _, _, total, scaled_values = self._latest = self._evaluate(state)
         self._latest_is_current = True
-        index = softmax.draw(
-            scaled_values, self.schedule.temperature * total, self._random.random()
-        )
+        index = softmax.draw(scaled_values, self.schedule.temperature * total, self._uniform())
         choice = self._code.choices[index]
-        return self._code.scatter(choice, self._random) if self._code.continuous else choice
+        return self._code.scatter(choice, self._uniform) if self._code.continuous else choice
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
         """δ = r + γ Q(s′, a′) − Q(s, a), then w += η δ φ(s, a): equations 17 and 20."""
@@ -128,6 +127,12 @@ class Sarsa(Learner):
         self.weights[:] = arrays["weights"]
         self.schedule = Schedule(self._settings, int(arrays["episode"]))
         self._latest_is_current = False
+
+    def _uniform(self) -> float:
+        """The generator's own sequence, in blocks: a call for each number costs far more."""
+        if not self._drawn:
+            self._drawn = self._random.random(64).tolist()[::-1]
+        return self._drawn.pop()
 
     def _evaluate(self, state: Vector) -> _Evaluation:
         point = self._within_turn(state) if self._angles else state

@@ -8,7 +8,7 @@ import ast
 import math
 import operator
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from nsl_ros.errors import NslError, shown, suggest
@@ -102,11 +102,7 @@ class Formula:
             case ast.BoolOp(op=junction, values=values):
                 return _apply(_operator(junction), terms(*values))
             case ast.Compare(left=left, ops=ops, comparators=others):
-                tests = [_operator(test) for test in ops]
-                return _apply(
-                    lambda *x: all(test(x[i], x[i + 1]) for i, test in enumerate(tests)),
-                    terms(left, *others),
-                )
+                return _apply(_chain([_operator(test) for test in ops]), terms(left, *others))
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 return _choose(*terms(test, body, orelse))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
@@ -146,9 +142,22 @@ def _operator(node: ast.AST) -> Callable[..., Any]:
     return _OPERATORS[type(node)]
 
 
+def _chain(tests: list[Callable[..., Any]]) -> Callable[..., Any]:
+    """Join the comparisons of `a < b <= c`."""
+    if len(tests) == 1:
+        return tests[0]
+    return lambda *x: all(test(x[i], x[i + 1]) for i, test in enumerate(tests))
+
+
 def _apply(function: Callable[..., Any], arguments: list[_Term]) -> _Term:
+    first, last, count = arguments[0], arguments[-1], len(arguments)
+
     def term(scope: Scope) -> float:
-        values = [argument(scope) for argument in arguments]
+        values: Sequence[float]
+        if count > 2:
+            values = [argument(scope) for argument in arguments]
+        else:  # nearly always, and in half the time
+            values = (first(scope), last(scope)) if count == 2 else (first(scope),)
         try:
             result = float(function(*values))
         except (ArithmeticError, ValueError):

@@ -11,7 +11,7 @@ import numpy as np
 from nsl_ros.errors import NslError
 from nsl_ros.learning.sarsa import Sarsa
 from nsl_ros.learning.sarsa_settings import SarsaSettings
-from nsl_ros.learning.softmax import odds
+from nsl_ros.learning.softmax import running_odds
 from nsl_ros.task import Action, Array, Outcome, Task, Transition, Variable
 
 CELLS = 7
@@ -45,7 +45,7 @@ class Corridor:
     def chain(self, weights: Array) -> tuple[Array, Array]:
         """Return the matrix from pair to pair under w's policy, and its stationary distribution."""
         values = (self.features @ weights).reshape(CELLS, -1)
-        policy = np.array([odds(row, TEMPERATURE) for row in values.tolist()])
+        policy = np.diff([running_odds(row, TEMPERATURE) for row in values.tolist()], prepend=0)
         policy /= policy.sum(axis=1, keepdims=True)
         steps = (self.landings[:, :, None] * policy).reshape(len(self.pairs), -1)
         # d (I − P) = 0 and Σ d = 1, in one system.

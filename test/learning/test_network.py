@@ -12,7 +12,7 @@ from nsl_ros.learning.schedule import Schedule
 
 
 def probabilities(values, temperature):
-    odds = np.array(softmax.odds(values, temperature))
+    odds = np.diff(softmax.running_odds(values, temperature), prepend=0)
     return odds / odds.sum()
 
 
