@@ -45,10 +45,10 @@ def running(*command):
         program.kill()
 
 
-def nsl_nodes(command, *words):
+def nsl_nodes(command, *words, prefix=()):
     """Return a name, and a context in which `nsl` runs with it as its namespace and folder."""
     name = fresh_name()
-    return name, running(*NSL, command, *words, "--namespace", name, "--out", name)
+    return name, running(*prefix, *NSL, command, *words, "--namespace", name, "--out", name)
 
 
 def settings(**values):

@@ -12,6 +12,7 @@ import rclpy
 from std_msgs.msg import Float64MultiArray
 
 from nsl_ros.loop.plant_side import PlantSide
+from nsl_ros.loop.timing import Timing
 from nsl_ros.plants.mountain_car import MountainCar
 
 
@@ -20,8 +21,10 @@ def publisher(node, topic):
     return lambda numbers: publish(Float64MultiArray(data=[float(x) for x in numbers]))
 
 
-def plant(node):
+def plant(node, rate):
+    """With a rate, it does not wait, and prints how many answers were late."""
     side = PlantSide(MountainCar(), seed=0)
+    timing = Timing()
     send_state, send_reward = publisher(node, "state"), publisher(node, "reward")
 
     def report():
@@ -31,11 +34,26 @@ def plant(node):
 
     def hear(message):
         if side.hear_action(tuple(message.data)):
-            side.advance()
+            if rate:
+                timing.answered(time.monotonic())
+            else:
+                step()
+
+    def step():
+        side.advance()
+        report()
+
+    def tick():
+        if timing.steps or side.answered:
+            timing.asked(time.monotonic())
+            step()
+        else:
             report()
+        if timing.steps and timing.steps % rate == 0:
+            print(timing.missed / timing.steps, flush=True)
 
     node.create_subscription(Float64MultiArray, "action", hear, 10)
-    node.create_timer(0.1, report)
+    node.create_timer(*((1 / rate, tick) if rate else (0.1, report)))
 
 
 class Controller:
@@ -88,8 +106,8 @@ class Controller:
 
 
 if __name__ == "__main__":
-    role, namespace, steps = sys.argv[1:]
+    role, namespace, number = sys.argv[1:]
     rclpy.init()
     node = rclpy.create_node(role, namespace=namespace)
-    plant(node) if role == "plant" else Controller(node, int(steps))
+    (plant if role == "plant" else Controller)(node, int(number))
     rclpy.spin(node)

@@ -17,7 +17,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 
 # Returned by a service's callback that will send its response itself, later.
 DEFERRED = object()
-_SERVICE_SECONDS = 0.05
+_SERVICE_SECONDS = 0.1
 _MOST_AT_ONCE = 32  # messages from one topic, so that a flood cannot starve the others
 _SPIN_SECONDS = 300e-6
 

@@ -1,11 +1,13 @@
 """A node's heartbeat, and what it hears of the others'."""
 
+import functools
 import math
 import time
 import uuid
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import String
 
 from nsl_ros.bringup import locks
@@ -18,6 +20,8 @@ SIMULATION_SECONDS = 0.1
 # A newcomer listens for this long before it says anything that could disturb a run.
 _QUIET_SECONDS = 0.35
 _ALIVE_SECONDS = 0.5
+# After this, a beat gives its age in whole seconds. Most beats then repeat, and cost no parsing.
+_YOUNG_SECONDS = 5.0
 
 
 class Presence:
@@ -35,9 +39,11 @@ class Presence:
         self._last_heard: dict[str, float] = {}
         self._publisher = node.create_publisher(String, "heartbeat", RELIABLE)
         self._loop = loop
-        self._subscription = node.create_subscription(String, "heartbeat", self._hear, BEST_EFFORT)
+        self._subscription = node.create_subscription(
+            String, "heartbeat", self._hear, BEST_EFFORT, raw=True
+        )
         loop.leave_to_caller(self._subscription)
-        self.timer = loop.every(seconds, self._tick, slack=0.25)
+        self.timer = loop.every(seconds, self._tick, slack=0.4)
 
     @property
     def age(self) -> float:
@@ -59,19 +65,31 @@ class Presence:
         self.beat()
 
     def beat(self) -> None:
-        beat = Beat(self._role, self.instance, self.age, **self.status())
-        self._publisher.publish(String(data=beat.encode()))
+        age = self.age
+        told = age if age < _YOUNG_SECONDS else age // 1
+        self._publisher.publish(_pack(Beat(self._role, self.instance, told, **self.status())))
 
-    def _hear(self, message: Any) -> None:
-        beat = None if self.instance in message.data[:64] else Beat.decode(message.data)
-        if beat is None:
+    def _hear(self, data: bytes) -> None:
+        beat = _unpack(data)
+        if beat is None or beat.instance == self.instance:
             return
         if len(self._last_heard) > 100:
             self._last_heard = {k: v for k, v in self._last_heard.items() if self.hears(k)}
         self._last_heard[beat.instance] = time.monotonic()
+        # Bounded, because the arrival is stamped by a clock that may jump.
+        waited = min(self._loop.waited(), self.timer.period)
         role = locks.role_of(self._role)
         if locks.role_of(beat.node) != role:
-            # Bounded, because the arrival is stamped by a clock that may jump.
-            self.on_beat(beat, min(self._loop.waited(), ROBOT_SECONDS))
-        elif beat.age > self.age:
+            self.on_beat(beat, waited)
+        elif beat.age + waited > self.age:
             raise locks.rival(role, self._namespace)
+
+
+@functools.lru_cache(maxsize=1)
+def _pack(beat: Beat) -> bytes:
+    return bytes(serialize_message(String(data=beat.encode())))
+
+
+@functools.lru_cache(maxsize=8)
+def _unpack(data: bytes) -> Beat | None:
+    return Beat.decode(deserialize_message(data, String).data)
