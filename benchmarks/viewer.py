@@ -1,8 +1,7 @@
-"""What watching costs: the viewer beside a flat-out run, and the report on a long one."""
+"""What watching costs: the viewer beside a flat-out run."""
 
 import argparse
 import contextlib
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from visualization_msgs.msg import MarkerArray
 
-from benchmarks.harness import NSL, cpu_seconds, fresh_name, running, scratch
+from benchmarks.harness import cpu_seconds, fresh_name, running, scratch
 from nsl_ros.bringup.plan import plan
 from nsl_ros.nodes.event_loop import EventLoop
 from nsl_ros.nodes.host import ros_node
@@ -86,13 +85,6 @@ def summary_seconds(node: Any) -> float:
     return float(np.median(spans))
 
 
-def nsl(*words: object) -> float:
-    started = time.perf_counter()
-    command = [*NSL, *map(str, words)]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - started
-
-
 def live(seconds: float, repeats: int) -> None:
     """Say whether the targets are met."""
     figures: dict[str, list[list[float]]] = {case: [] for case in CASES}
@@ -118,23 +110,14 @@ def live(seconds: float, repeats: int) -> None:
     )
 
 
-def afterwards(folder: Path, steps: int) -> None:
-    nsl("train", "mountain_car", "--steps", steps, "--out", folder)
-    for command, file in (("report", "report.html"), ("export", "export/transitions.csv")):
-        seconds, size = nsl(command, folder), (folder / file).stat().st_size
-        print(f"nsl {command} on {steps:,} steps: {seconds:.1f} s; {file} has {size / 1e6:.1f} MB")
-
-
 def main(argv: list[str] | None = None) -> None:
     """Print the figures, beside their targets."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=4.0, help="of each flat-out run")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=1_000_000, help="of the run to report on")
     arguments = parser.parse_args(argv or [])
     with scratch():
         live(arguments.seconds, arguments.repeats)
-        afterwards(Path("long"), arguments.steps)
 
 
 if __name__ == "__main__":
