@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 NSL = (sys.executable, "-m", "nsl_ros")
+SHORT_EPISODES = ("mountain_car", "--steps", 500, "--set", "episode_steps=30")
 # Only a failing test waits this long.
 PATIENCE = 60.0
 
@@ -142,6 +143,21 @@ class Peer:
     def _spin(self):
         while not self._closing:
             self._executor.spin_once(0.05)
+
+
+def kill_past_a_checkpoint(program, folder):
+    """Kill it once it has saved what an episode taught it, and has recorded more since."""
+    from nsl_ros import SavedRun
+
+    def is_past():
+        saved = SavedRun(folder)
+        checkpoint = saved.checkpoint
+        has_more = len(saved.transitions()) > checkpoint.latest.progress.steps
+        return checkpoint.boundary.progress.episodes and has_more
+
+    wait_for(lambda: episode_rows(folder) and is_past(), "a checkpoint in mid-run")
+    program.kill()
+    assert not SavedRun(folder).checkpoint.closed
 
 
 def contents(folder):

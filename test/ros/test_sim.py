@@ -6,9 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import NSL, contents, episode_rows, node_command, wait_for
+from support import (
+    NSL,
+    SHORT_EPISODES,
+    contents,
+    episode_rows,
+    kill_past_a_checkpoint,
+    node_command,
+    wait_for,
+)
 
 from nsl_ros import SavedRun
+from nsl_ros.settings.declared import LEARNERS
 
 pytest.importorskip("rclpy")
 
@@ -90,11 +99,10 @@ def test_a_killed_node_fails_the_run_by_name(sim):
     assert program.output.splitlines()[-1] == "nsl: the plant was killed by SIGKILL"
 
 
-def test_resuming_after_a_kill_gives_the_same_run(sim, nsl):
-    task = ("acrobot", "--episodes", 16)
-    program = sim(*task, "--speed", 150, "--out", "run")
-    wait_for(lambda: len(episode_rows("run")) > 8)
-    program.kill()
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_resuming_after_a_kill_gives_the_same_run(sim, nsl, learner):
+    task = (*SHORT_EPISODES, "--learner", learner)
+    kill_past_a_checkpoint(sim(*task, "--out", "run"), "run")
     assert sim("--resume", "--speed", "max", "--out", "run").wait() == 0
     nsl("train", *task, "--out", "whole")
     assert contents("run") == contents("whole")

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import NSL, contents, episode_rows, wait_for
+from support import NSL, SHORT_EPISODES, contents, episode_rows, kill_past_a_checkpoint, wait_for
 
 from nsl_ros import NslError, SavedRun, load_policy
 from nsl_ros.loop.controller_side import ControllerSide
 from nsl_ros.runs.request import resolve
 from nsl_ros.runs.run import Run
 from nsl_ros.runs.train import simulation
+from nsl_ros.settings.declared import LEARNERS
 from nsl_ros.settings.parameter_file import shipped_folder
 
 CHECKPOINT = Path("run/checkpoint.npz")
@@ -50,6 +51,15 @@ def test_kills_at_any_moment_change_nothing(nsl, start):
             with Path("run", name).open("ab") as file:
                 file.write(b"12")
     assert nsl("train", "--resume", "--out", "run")[0] == 0
+    assert contents("run") == contents("whole")
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_every_learner_goes_on_exactly_from_a_checkpoint_taken_in_mid_run(nsl, start, learner):
+    task = ("train", *SHORT_EPISODES, "--learner", learner)
+    kill_past_a_checkpoint(start(*NSL, *task, "--speed", 1, "--out", "run"), "run")
+    assert nsl("train", "--resume", "--out", "run")[0] == 0
+    nsl(*task, "--out", "whole")
     assert contents("run") == contents("whole")
 
 

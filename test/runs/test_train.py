@@ -134,6 +134,14 @@ def test_a_terminal_gets_a_bar_in_place_of_a_line_for_each_episode():
     assert "episode 2:" not in screen
 
 
+@pytest.mark.parametrize("delay", [0.0, 0.05])
+def test_a_policy_needs_the_previous_action_only_if_the_plant_is_late(nsl, delay):
+    nsl("train", "pendulum_robot", "--set", f"mock.delay={delay}", "--steps", 120, "--out", "run")
+    policy, states = load_policy("run"), SavedRun("run").transitions()["state"]
+    heeds_it = any(policy(state, [-1.5]) != policy(state, [1.5]) for state in states)
+    assert policy.needs_previous_action == heeds_it == bool(delay)
+
+
 def test_training_and_policies_import_no_ros():
     program = (
         "import sys, nsl_ros.cli; nsl_ros.cli.main('train acrobot --steps 5 --out run'.split());"
