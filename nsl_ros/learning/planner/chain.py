@@ -4,6 +4,7 @@ Interpolation weights are non-negative and sum to one, so they serve as transiti
 and value iteration converges.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from nsl_ros.learning.planner.scatter import Scatter
 from nsl_ros.task import Array
 
 # Points are handled this many at a time, to stay within the processor's cache.
-_BATCH = 4096
+_BATCH = 8192
 # Sweeps under a fixed policy, which are cheap, after each sweep over all actions.
 _POLICY_SWEEPS = 7
 
@@ -32,7 +33,7 @@ class Chain:
         self._model, self._grid, self._size = model, grid, grid.size
         self.steps = 2**doublings
         self._scatter = Scatter(grid, model.noise * self.steps**0.5)
-        self._points = product(grid.axes)
+        self._points = np.asfortranarray(product(grid.axes))  # as the model's outputs are
         rows = len(actions) * grid.size
         self._nodes = np.empty((rows, len(grid.shape) + 1), dtype=np.int32)
         self._weights = np.empty(self._nodes.shape, dtype=np.float32)
@@ -69,7 +70,7 @@ class Chain:
             total = arrivals @ total + starts
         return total
 
-    def _predictions(self, actions: Array) -> Any:
+    def _predictions(self, actions: Array) -> Iterator[Array]:
         """Yield the model's outputs at every node, for one action after another."""
         grid, coordinates = self._grid, self._model.coordinates
         is_left = np.arange(len(grid.shape)) < len(grid.shape) // 2
@@ -88,27 +89,26 @@ class Chain:
     ) -> tuple[NDArray[np.int32], Table, Array]:
         model = self._model
         arrivals = model.confine(self._points + outputs[:-1].T)
-        rewards, carried = (
-            model.rewards(outputs[-1]) - model.baseline,
-            np.full(self._size, discount),
-        )
+        rewards = model.rewards(outputs[-1]) - model.baseline
+        carried = np.full(self._size, discount)
         if model.has_events:
             judged = model.observed(self._points, arrivals)
             chance, pay = _in_batches(lambda points: model.ending(points, action), judged)
             rewards, carried = rewards + pay, carried * (1 - chance)
         nodes, weights = _in_batches(self._grid.simplices, arrivals)
         for _ in range(doublings):
-            onward = self._matrix(nodes, weights)
-            arrivals = model.confine(arrivals + onward @ (arrivals - self._points))
+            onward = self._matrix(nodes, weights.astype(float))
+            arrivals += onward @ (arrivals - self._points)
             rewards, carried = rewards + carried * (onward @ rewards), carried * (onward @ carried)
-            nodes, weights = _in_batches(self._grid.simplices, arrivals)
-        return nodes, weights * carried[:, None].astype(np.float32), rewards
+            nodes, weights = _in_batches(self._grid.simplices, model.confine(arrivals))
+        weights *= carried[:, None].astype(np.float32)
+        return nodes, weights, rewards
 
     def _following(self, best: Indices) -> tuple[Any, Indices]:
         rows = best * self._size + np.arange(self._size)
         return self._matrix(self._nodes.take(rows, axis=0), self._weights.take(rows, axis=0)), rows
 
-    def _matrix(self, nodes: NDArray[np.int32], weights: Table) -> Any:
+    def _matrix(self, nodes: NDArray[np.int32], weights: Table | Array) -> Any:
         starts = np.arange(0, nodes.size + 1, nodes.shape[1], dtype=np.int32)
         return csr_matrix((weights.ravel(), nodes.ravel(), starts), (len(nodes), self._size))
 

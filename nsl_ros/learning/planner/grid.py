@@ -14,7 +14,7 @@ from nsl_ros.task import Array
 Table = NDArray[np.float32]
 
 _FRACTION_BITS = 20
-_STEP_BITS = 32
+_STEP_BITS = 4
 
 
 def product(axes: list[Array]) -> Array:
@@ -72,13 +72,15 @@ class Grid:
         Each cell is cut into simplices as in Kuhn's triangulation, mirrored from one cell to the
         next so that no diagonal is favoured.
         """
-        places = self.locate(points)
-        even = 2 * np.rint(places / 2)
-        offsets = places - even
-        strides = self._strides[:, None]
-        # Sorting the fractions carries each one's step along, in the low bits.
-        keys = (np.abs(offsets) * 2**_FRACTION_BITS).astype(np.int64) << _STEP_BITS
-        keys += np.where(offsets < 0, -strides, strides) + 2 ** (_STEP_BITS - 1)
+        offsets = self.locate(points)
+        even = np.rint(offsets * 0.5)
+        even *= 2
+        offsets -= even
+        # Sorting the fractions carries each one's place in `_steps` along, in the low bits.
+        keys = np.abs((offsets * 2**_FRACTION_BITS).astype(np.int32))
+        keys <<= _STEP_BITS
+        ranks = np.arange(len(keys), dtype=np.int32)[:, None]
+        keys += ranks + (offsets >= 0) * (2 * (len(keys) - ranks) - 1)
         rows = list(keys)
         for last in range(len(rows) - 1, 0, -1):
             for i in range(last):
@@ -86,12 +88,14 @@ class Grid:
                 rows[i], rows[i + 1] = np.maximum(*pair), np.minimum(*pair)
         nodes = np.empty((len(points), len(rows) + 1), dtype=np.int32)
         weights = np.empty(nodes.shape, dtype=np.float32)
-        node, left = self._strides @ even.astype(np.intp), np.ones(len(points))
+        node, left = (self._strides @ even).astype(np.int32), 2**_FRACTION_BITS
         for corner, row in enumerate(rows):
-            fraction = (row >> _STEP_BITS) / 2**_FRACTION_BITS
+            fraction = row >> _STEP_BITS
             nodes[:, corner], weights[:, corner] = node, left - fraction
-            node, left = node + (row & 2**_STEP_BITS - 1) - 2 ** (_STEP_BITS - 1), fraction
+            node += self._steps.take(row & 2**_STEP_BITS - 1)
+            left = fraction
         nodes[:, -1], weights[:, -1] = node, left
+        weights *= 0.5**_FRACTION_BITS
         return nodes, weights
 
     @functools.cached_property
@@ -106,6 +110,11 @@ class Grid:
     @functools.cached_property
     def _strides(self) -> Indices:
         return np.array([math.prod(self.shape[i + 1 :]) for i in range(len(self.shape))])
+
+    @functools.cached_property
+    def _steps(self) -> NDArray[np.int32]:
+        """What a move to each neighbour adds to a node's number, in rising order."""
+        return np.concatenate([-self._strides, self._strides[::-1]]).astype(np.int32)
 
     @functools.cached_property
     def _corners(self) -> Indices:

@@ -24,7 +24,7 @@ def activations(inputs: Array, exponents: Array) -> Array:
     """Return each unit's response to each row of inputs, given their `exponent_map`."""
     result: Array = np.concatenate([inputs, inputs * inputs], axis=1) @ exponents[:-1]
     result += exponents[-1]
-    np.maximum(result, _FAINTEST, out=result)
+    result.clip(_FAINTEST, np.inf, out=result)
     return np.exp(result, out=result)
 
 
