@@ -168,3 +168,13 @@ def test_a_wild_reading_is_left_out():
     rows = rows_of(wander(plant, 2))
     rows[10, 2] = rows[11, 0] = 1e6
     assert np.array_equal(without_glitches(rows, plant.task), np.delete(rows, [10, 11], axis=0))
+
+
+def test_an_end_with_a_wild_reading_is_kept_with_the_reading_before():
+    task, rows = Puck().task, rows_of(wander(Puck(), 2))
+    seen = Experience.of(rows, task)
+    seen.outcome[39], seen.next_state[39, 0] = Outcome.FAILURE, 3.4e38
+    tame = Experience.of(without_glitches(rows, task), task)
+    assert np.flatnonzero(tame.ended).tolist() == [39]
+    assert tame.next_state[39].tolist() == [seen.state[39, 0], seen.next_state[39, 1]]
+    assert seen.next_state[39, 0] == 3.4e38

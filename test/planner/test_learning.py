@@ -131,6 +131,9 @@ TWISTS = {
     "a fine": lambda s, u, r: {"reward": r - 1000 * (s.x < -0.7)},
     "one wild reward": lambda s, u, r: {"reward": -1e6 if s.steps == 45 else r},
     "one wild reading": lambda s, u, r: {"seen": 3.4e38} if s.steps == 45 else {},
+    "a wild reading that ends an episode": lambda s, u, r: (
+        {"seen": 1e3, "outcome": Outcome.FAILURE} if s.steps == 45 else {}
+    ),
     "a constant": lambda s, u, r: {"reward": r + 1e5},
     "a force that breaks it": lambda s, u, r: (
         {"reward": -30.0, "outcome": Outcome.FAILURE} if u > 0.6 else {}

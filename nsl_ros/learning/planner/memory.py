@@ -92,16 +92,22 @@ class Backlog:
 
 
 def without_glitches(rows: Array, task: Task) -> Array:
-    """Leave out readings so wild that every real one would fall in one cell of the grid."""
+    """Leave out readings so wild that every real one would fall in one cell of the grid.
+
+    An end is too rare to lose, so there the reading before the step stands in for a wild one.
+    """
+    rows = rows.copy()
     seen = Experience.of(rows, task)
-    wild = np.zeros(len(rows), dtype=bool)
-    for readings in np.stack([seen.state, seen.next_state]).T:
-        distinct = np.unique(readings)
+    kept, ended = np.ones(len(rows), dtype=bool), seen.ended
+    for before, after in zip(seen.state.T, seen.next_state.T, strict=True):
+        distinct = np.unique([before, after])
         if len(distinct) >= _FEWEST_READINGS:
             few = len(distinct) // 100 + 1
             low, high = distinct[few], distinct[-1 - few]
-            wild |= (np.abs(readings - (low + high) / 2) > _WILD * (high - low)).any(axis=1)
-    tame: Array = rows[~wild | seen.ended]
+            wild = np.abs(np.stack([before, after]) - (low + high) / 2) > _WILD * (high - low)
+            np.copyto(after, before, where=wild[1] & ended)
+            kept &= ~wild[0] & (~wild[1] | ended)
+    tame: Array = rows[kept]
     return tame
 
 
