@@ -34,6 +34,8 @@ class GymPlant(Plant):
             self._env = gymnasium.make(name.removeprefix(PREFIX), max_episode_steps=episode_steps)
         except (gymnasium.error.Error, ImportError, ValueError, TypeError) as error:
             raise NslError(f"cannot make {name}: {error}") from None
+        except Exception as error:
+            raise NslError(f"cannot make {name}: {_summary(error)}") from error
         actions, self._form = _describe_actions(name, self._env.action_space)
         self.task = Task(
             name=name,
@@ -70,8 +72,11 @@ class GymPlant(Plant):
         return state, reward, outcome
 
     def _blame(self, call: str, error: Exception) -> NslError:
-        cause = " ".join(str(error).split())
-        return NslError(f"{self.task.name} failed in {call}: {type(error).__name__}: {cause}")
+        return NslError(f"{self.task.name} failed in {call}: {_summary(error)}")
+
+
+def _summary(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def _flatten(observation: Any) -> Vector:
@@ -113,6 +118,8 @@ def _describe_actions(name: str, space: Any) -> tuple[tuple[Action, ...], Action
             f"{name} has {type(space).__name__} actions; only Discrete and Box are supported"
         )
     whole = not np.issubdtype(space.low.dtype, np.floating)
+    if whole and not space.is_bounded():
+        raise NslError(f"{name} has whole-number actions without bounds")
     bounds = zip(_flatten(space.low), _flatten(space.high), strict=True)
     actions = tuple(
         Action.among(f"action{i}", range(int(low), int(high) + 1))

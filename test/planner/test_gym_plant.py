@@ -113,11 +113,18 @@ def test_an_end_is_labelled_by_its_rewards(rewards, outcome):
         (Discrete(2), Box(0, 1, (9, 9)), "has 81 numbers in an observation; the limit is 64"),
         (gymnasium.spaces.MultiBinary(2), None, "has MultiBinary actions; only Discrete and Box"),
         (Box(-np.inf, np.inf, (1,)), None, "'action0' needs finite values or bounds"),
+        (Box(-np.inf, np.inf, (1,), np.int64), None, "has whole-number actions without bounds"),
     ],
 )
 def test_other_spaces_are_refused(actions, observations, message):
     with pytest.raises(NslError, match=message):
         GymPlant(register(actions, observations))
+
+
+def test_an_error_in_making_the_environment_is_one_line_that_names_it():
+    gymnasium.register("Broken-v0", lambda: {}["mass"])
+    with pytest.raises(NslError, match=r"^cannot make gym:Broken-v0: KeyError: 'mass'$"):
+        GymPlant("gym:Broken-v0")
 
 
 def test_an_error_in_the_environment_is_one_line_that_names_it():
