@@ -17,11 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from nsl_ros.views.report.export import export
-    from nsl_ros.views.report.variants import find_variants
+    from nsl_ros.views.report.variants import find_runs
 
-    variants = find_variants([arguments.folder])
+    found = find_runs([arguments.folder])
     out = arguments.out or arguments.folder / "export"
     if out.exists() and not out.is_dir():
         raise NslError(f"{out} is a file; --out needs a folder")
-    for path in export(arguments.folder.resolve(), variants, out, arguments.axes):
-        print(path, flush=True)
+    # All is written before any is printed, since a closed pipe ends the program.
+    print(*export(arguments.folder.resolve(), found, out, arguments.axes), sep="\n", flush=True)
+    if found.damaged:
+        first = next(iter(found.damaged.values()))
+        raise NslError(f"all is exported but {len(found.damaged)} of the runs; the first: {first}")

@@ -22,9 +22,9 @@ def add_axes(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     # Imported here, because matplotlib would slow --help.
     from nsl_ros.views.report.page import render
-    from nsl_ros.views.report.variants import find_variants
+    from nsl_ros.views.report.variants import find_runs
 
-    page = render(find_variants(arguments.folders), arguments.axes)
+    page = render(find_runs(arguments.folders), arguments.axes)
     path = arguments.folders[0].absolute() / "report.html"
     with replacing(path) as file:
         file.write(page.encode())

@@ -122,7 +122,6 @@ def test_rviz_accepts_every_marker_and_its_config_frames_them(name, make_run):
 def test_a_long_run_keeps_to_the_same_few_markers(car_run):
     board, markers = Board(Introduction.of(car_run, False)), Markers()
     surface = Beliefs(car_run.folder, car_run.task, board.scene.plane).surface
-    board.beliefs = None
     random = np.random.default_rng(0)
     sizes = []
     for step in range(1, 20_001):

@@ -9,6 +9,7 @@ import shutil
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from support import NSL
 
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
 from nsl_ros.runs.records import Episode
@@ -19,7 +20,7 @@ from nsl_ros.views.report.closeup import Closeup, best_episode
 from nsl_ros.views.report.curves import learning_curves, mean_of_seeds
 from nsl_ros.views.report.drawing import styled
 from nsl_ros.views.report.page import _facts, _seeds
-from nsl_ros.views.report.variants import find_variants, leading
+from nsl_ros.views.report.variants import find_runs, leading
 from nsl_ros.views.scenes import scene_for
 
 ODD_NAMES = (r"$\no{$", "</svg><b>", '=1+1,"\n\x00温', "</script>")
@@ -45,6 +46,10 @@ def sweep(make_run, tmp_path):
                 "mountain_car", out, seed=seed, discount=discount, episodes=4, episode_steps=20
             )
     return tmp_path / "sweep"
+
+
+def find_variants(paths):
+    return find_runs(paths).variants
 
 
 def report(nsl, *arguments):
@@ -164,6 +169,15 @@ def test_an_aborted_last_episode_is_counted_as_in_the_runs_own_summary(car, car_
     assert _facts(*find_variants([car]))["Episodes"] == "26"
 
 
+def test_episodes_that_a_spreadsheet_sorted_or_filtered(nsl, car):
+    facts, path = _facts(*find_variants([car])), car / "episodes.csv"
+    header, *rows = (f"{line}\r\n" for line in path.read_text().splitlines())
+    path.write_bytes("".join([header, *reversed(rows)]).encode("utf-8-sig"))
+    assert _facts(*find_variants([car])) == facts
+    path.write_text("".join([header, *rows[:3]]))
+    assert "episodes.csv has only 3 of the 25 episodes." in report(nsl, car)
+
+
 def test_a_sweep_is_grouped_by_variant(nsl, sweep):
     variants = find_variants([sweep])
     assert [variant.name for variant in variants] == ["discount=0.5", "discount=0.9"]
@@ -185,6 +199,27 @@ def test_a_seed_that_is_unfinished_or_damaged_is_in_no_mean(nsl, make_run, sweep
     assert [variant.left_out for variant in variants] == [[begun], [damaged]]
     assert [_seeds(variant) for variant in variants] == ["2 of 3"] * 2
     assert _seeds(*find_variants([begun])) == "1, unfinished"
+
+
+def test_a_seed_that_a_raised_budget_has_not_reached_is_unfinished(make_run, sweep):
+    ahead, behind = (sweep / f"discount=0.5/seed-{seed}" for seed in (2, 10))
+    make_run("mountain_car", ahead, resume=True, episodes=6)
+    variant = find_variants([sweep])[0]
+    assert (variant.folders, variant.left_out) == ([ahead], [behind])
+
+
+def test_a_variant_with_no_sound_seed_spoils_no_other(nsl, sweep):
+    for checkpoint in sweep.glob("discount=0.5/*/checkpoint.npz"):
+        checkpoint.write_text("damaged")
+    page = report(nsl, sweep)
+    assert "2 runs compared" in page
+    assert "Damaged runs left out: 2." in page
+    code, printed = nsl("export", sweep)
+    assert (code, "all is exported but 2 of the runs" in printed) == (1, True)
+    assert len(list(sweep.glob("export/*/*/transitions.csv"))) == 2
+    for named in ([sweep / "discount=0.5"], [sweep, sweep / "discount=0.5/seed-2"]):
+        code, printed = nsl("report", *named)
+        assert (code, printed.count("\n"), "is damaged" in printed) == (1, 1, True)
 
 
 def test_steps_count_where_no_seed_has_finished_an_episode(make_run, tmp_path):
@@ -264,6 +299,11 @@ def test_export_gives_every_number_exactly_and_leaves_the_run_alone(nsl, make_ru
     assert header[6:9] == [f"state.{name}" for name in (*ODD_NAMES[:2], '=1+1,"??温')]
     assert rows[-1][:2] == ["3", "12"]
     assert np.array(rows, float).tobytes() == before[folder / TRANSITIONS]
+
+
+def test_export_is_whole_when_no_one_reads_its_output(car, start):
+    start("sh", "-c", '"$@" | true', "sh", *NSL, "export", car).wait()
+    assert len(list(car.glob("export/*"))) == 5
 
 
 def test_export_of_a_sweep_has_every_seed(nsl, sweep):

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from nsl_ros.errors import NslError
 from nsl_ros.runs.folder import SavedRun, replacing
 from nsl_ros.runs.records import Rows
 from nsl_ros.task import MAX_NAME_LENGTH
@@ -16,7 +15,7 @@ from nsl_ros.views.report import figures
 from nsl_ros.views.report.closeup import Closeup
 from nsl_ros.views.report.curves import learning_curves
 from nsl_ros.views.report.drawing import styled
-from nsl_ros.views.report.variants import Variant
+from nsl_ros.views.report.variants import Found
 from nsl_ros.views.shapes import printable
 
 _BLOCK_ROWS = 8192
@@ -24,11 +23,9 @@ _LONGEST_NAME = 2 * MAX_NAME_LENGTH  # with its prefix
 _WHOLE_NUMBERS = ("episode", "step", "outcome")
 
 
-def export(
-    root: Path, variants: Sequence[Variant], out: Path, axes: Sequence[str]
-) -> Iterator[Path]:
+def export(root: Path, found: Found, out: Path, axes: Sequence[str]) -> Iterator[Path]:
     """Yield each file as it is written. A sweep's runs keep their places below `root`."""
-    damage = []
+    variants, damaged = found
     with styled():
         for variant in variants:
             run = Closeup(variant, axes)
@@ -36,18 +33,14 @@ def export(
             for draw in (figures.maps, figures.traces, figures.timing):
                 yield from _write_pdf(place / f"{draw.__name__}.pdf", draw(run))
             for folder in (*variant.folders, *variant.left_out):
-                try:
-                    saved, place = SavedRun(folder), out / folder.relative_to(root)
-                except NslError as error:
-                    damage.append(error)
+                if folder in damaged:
                     continue
+                saved, place = SavedRun(folder), out / folder.relative_to(root)
                 columns = saved.row_format.columns
                 yield _write_csv(place / "transitions.csv", columns, saved.transitions())
                 if len(inherited := saved.inherited()):
                     yield _write_csv(place / "inherited.csv", columns, inherited)
         yield from _write_pdf(out / "learning_curve.pdf", learning_curves(variants))
-    if damage:
-        raise NslError(f"all is exported but {len(damage)} of the runs; the first: {damage[0]}")
 
 
 def _write_pdf(path: Path, figure: Figure | None) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from matplotlib import rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter
 
 from nsl_ros.task import Action, Array
 from nsl_ros.views import palette
@@ -78,7 +78,6 @@ def timing(run: Closeup) -> Figure | None:
         axes.set_ylim(0.5, max(10, 2 * len(seconds)))
         for axis, unit in ((axes.xaxis, "s"), (axes.yaxis, "")):
             axis.set_major_formatter(EngFormatter(unit))
-            axis.set_minor_formatter(NullFormatter())
         axes.minorticks_off()
     return figure
 

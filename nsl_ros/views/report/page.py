@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from nsl_ros.runs.folder import ABOUT, SavedRun
+from nsl_ros.runs.folder import ABOUT, EPISODES, SavedRun
 from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.settings import schema
 from nsl_ros.views.report import figures
@@ -20,7 +20,7 @@ from nsl_ros.views.report.closeup import MOST_STEPS, Clip, Closeup
 from nsl_ros.views.report.curves import MOST_VARIANTS, learning_curves
 from nsl_ros.views.report.drawing import as_svg, styled
 from nsl_ros.views.report.markup import Markup, table, tag
-from nsl_ros.views.report.variants import Variant, leading
+from nsl_ros.views.report.variants import Found, Variant, leading
 from nsl_ros.views.track import FRAME_RATE
 
 MOST_CLOSEUPS = 3
@@ -28,17 +28,24 @@ _NONE = "–"
 _NOTHING_FETCHED = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def render(variants: Sequence[Variant], axes: Sequence[str] = ()) -> str:
+def render(found: Found, axes: Sequence[str] = ()) -> str:
+    variants, damaged = found
     alone = len(variants) == len(variants[0].folders) == 1 and not variants[0].left_out
     runs = sum(len(variant.folders) for variant in variants)
     title = variants[0].name if alone else f"{runs} run{'s' * (runs > 1)} compared"
     with styled():
         body = [*_overview(variants, alone)]
+        if damaged:
+            first = next(iter(damaged.values()))
+            body.insert(0, _notice(f"Damaged runs left out: {len(damaged):,}. The first: {first}"))
         for variant in leading(variants, MOST_CLOSEUPS):
             if not alone:
                 seeds = len(variant.folders) + len(variant.left_out)
                 seed = f", {variant.folders[0].name}" if seeds > 1 else ""
                 body.append(tag("h1", variant.name + seed, class_="run"))
+            rows, counted = variant.counts[0][0], variant.first.checkpoint.latest.progress.episodes
+            if rows < counted and variant.first.checkpoint.closed:
+                body.append(_notice(f"{EPISODES} has only {rows:,} of the {counted:,} episodes."))
             body += _details(Closeup(variant, axes))
     script, style = (
         Markup(resources.files(__package__).joinpath(name).read_text("utf-8"))
@@ -123,11 +130,7 @@ def _facts(variant: Variant, recent: int = RECENT_EPISODES) -> dict[str, str]:
 
 def _details(run: Closeup) -> Iterator[str]:
     if not run.saved.checkpoint.closed:
-        yield tag(
-            "p",
-            "This run is still going, or was cut off. Here it is as last saved.",
-            class_="notice",
-        )
+        yield _notice("This run is still going, or was cut off. Here it is as last saved.")
     if run.clips:
         note = (
             "The best has the highest return, leaving aside goals reached in under half of the"
@@ -221,6 +224,10 @@ def _figure(title: str, note: str, figure: Figure | None, otherwise: str = "") -
     if figure is None:
         return _section(title, otherwise)
     return _section(title, note, tag("div", Markup(as_svg(figure)), class_="plot"))
+
+
+def _notice(words: str) -> Markup:
+    return tag("p", words, class_="notice")
 
 
 def _section(title: str, note: str, *content: str) -> Markup:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.errors import NslError
-from nsl_ros.runs.checkpoint import CHECKPOINT
+from nsl_ros.runs.checkpoint import CHECKPOINT, Progress
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.runs.statistics import mean_interval
+from nsl_ros.settings.declared import STOPPING_RULES, Settings
 from nsl_ros.task import Outcome
 from nsl_ros.views.curve import Curve
 
@@ -43,10 +44,17 @@ class Variant(NamedTuple):
         return collections.Counter(Outcome(int(code)) for tail in tails for code in tail)
 
 
+class Found(NamedTuple):
+    variants: list[Variant]
+    damaged: dict[Path, NslError]  # seeds that cannot be read
+
+
 class _Seed(NamedTuple):
     folder: Path
     curve: Curve
     counts: tuple[int, int]
+    settings: Settings
+    progress: Progress
     finished: bool
 
     @classmethod
@@ -54,9 +62,10 @@ class _Seed(NamedTuple):
         saved = SavedRun(folder)
         settings, progress = saved.settings, saved.checkpoint.latest.progress
         spent = progress.exhausts(settings) or not (settings.episodes or settings.steps)
-        episodes = saved.episodes()
+        episodes = sorted(saved.episodes())  # a spreadsheet may have reordered them
         counts = len(episodes), max(len(saved.transitions()), progress.steps)
-        return cls(folder, Curve.of(episodes), counts, saved.checkpoint.closed and spent)
+        finished = saved.checkpoint.closed and spent and len(episodes) >= progress.episodes
+        return cls(folder, Curve.of(episodes), counts, settings, progress, finished)
 
 
 def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
@@ -67,7 +76,8 @@ def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
     return [variants[i] for i in np.argsort(-scores, kind="stable")[:most]]
 
 
-def find_variants(paths: Sequence[Path]) -> list[Variant]:
+def find_runs(paths: Sequence[Path]) -> Found:
+    """A damaged seed is passed over. A run that is named itself must be sound."""
     groups: dict[Path, list[Path]] = {}
     for path in paths:
         if not path.is_dir():
@@ -75,23 +85,36 @@ def find_variants(paths: Sequence[Path]) -> list[Variant]:
         groups |= _groups(path.resolve(), path)
     # The shortest names that tell them apart.
     root = os.path.commonpath([path.parent for path in groups])
-    return [_variant(str(path.relative_to(root)), runs) for path, runs in groups.items()]
+    found = Found([], {})
+    for path, folders in groups.items():
+        seeds = []
+        for folder in folders:
+            try:
+                seeds.append(_Seed.read(folder))
+            except NslError as error:
+                if folder == path:
+                    raise
+                found.damaged[folder] = error
+        if seeds:
+            found.variants.append(_variant(str(path.relative_to(root)), seeds, folders))
+    if not found.variants:
+        raise next(iter(found.damaged.values()))
+    return found
 
 
-def _variant(name: str, folders: list[Path]) -> Variant:
+def _variant(name: str, seeds: list[_Seed], folders: list[Path]) -> Variant:
     """A seed that failed or has only begun would drag down the mean of the finished ones."""
-    seeds, errors = [], []
-    for folder in folders:
-        try:
-            seeds.append(_Seed.read(folder))
-        except NslError as error:
-            errors.append(error)
-    if not seeds:
-        raise errors[0]
-    seeds = [seed for seed in seeds if seed.finished] or seeds
-    kept, curves, counts, finished = map(list, zip(*seeds, strict=True))
+    finished = [seed for seed in seeds if seed.finished]
+    # The seeds that a sweep has not reached since its budget was raised still hold the old one.
+    budget = max((seed.settings for seed in finished or seeds), key=_limits)
+    finished = [seed for seed in finished if seed.progress.exhausts(budget)] or finished
+    kept, curves, counts, *_ = map(list, zip(*(finished or seeds), strict=True))
     left_out = sorted(set(folders).difference(kept))
-    return Variant(name, kept, curves, SavedRun(kept[0]), counts, all(finished), left_out)
+    return Variant(name, kept, curves, SavedRun(kept[0]), counts, bool(finished), left_out)
+
+
+def _limits(settings: Settings) -> list[float]:
+    return [getattr(settings, rule) or math.inf for rule in STOPPING_RULES]
 
 
 def _groups(path: Path, as_typed: Path) -> dict[Path, list[Path]]:
