@@ -19,7 +19,8 @@ MOVES = (-1.0, 0.0, 1.0)
 SLIP = 0.3  # the chance of landing in any cell, which makes the chain irreducible and aperiodic
 DISCOUNT = 0.7
 TEMPERATURE = 0.5
-ONLINE_STEPS = (1000, 10_000, 100_000)
+# The noise in w goes as √η. The last walk is long enough to bring it well under the limit of 2%.
+ONLINE_STEPS = (1000, 20_000, 400_000)
 _HALVING_STEPS = 500  # η = 1 / (1 + t / this), so that Σ η = ∞ and Σ η² < ∞
 _ELSEWHERE = 20  # points
 _MOST_ITERATIONS = 1000
