@@ -2,8 +2,9 @@
 
 import argparse
 
-from nsl_ros.cli.study_options import add_study_options, study_folder, whole_number
+from nsl_ros.cli.study_options import add_study_options, given_folder, whole_number
 from nsl_ros.process import Interruption
+from nsl_ros.studies.output import new_folder
 from nsl_ros.studies.protocol import MAX_RUNS, PAPER_RUNS
 
 
@@ -21,5 +22,5 @@ def run(arguments: argparse.Namespace) -> None:
     interrupted = Interruption()
     from nsl_ros.studies.reproduce import reproduce  # matplotlib would slow down --help
 
-    folder = study_folder(arguments, "reproduce")
+    folder = given_folder(arguments) or new_folder("reproduce")
     reproduce(folder, arguments.seed, arguments.runs, arguments.resume, arguments.jobs, interrupted)

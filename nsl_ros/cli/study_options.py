@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.paths import user_path
-from nsl_ros.studies.output import default_folder
 
 MAX_WORKERS = 1024
 
@@ -36,7 +35,7 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def study_folder(arguments: argparse.Namespace, kind: str) -> Path:
+def given_folder(arguments: argparse.Namespace) -> Path | None:
     if arguments.resume and not arguments.out:
         raise NslError("--resume needs --out, the folder to go on with")
-    return user_path(arguments.out) if arguments.out else default_folder(kind)
+    return user_path(arguments.out) if arguments.out else None

@@ -3,7 +3,7 @@
 import argparse
 
 from nsl_ros.cli import common
-from nsl_ros.cli.study_options import add_study_options, study_folder, whole_number
+from nsl_ros.cli.study_options import add_study_options, given_folder, whole_number
 from nsl_ros.errors import NslError
 from nsl_ros.options import RUN_OPTIONS
 from nsl_ros.process import Interruption
@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     interrupted = Interruption()
-    folder = study_folder(arguments, "sweep")
+    folder = given_folder(arguments)
     if arguments.dask is not None and arguments.jobs:
         raise NslError("--jobs is for this machine; with --dask the cluster's workers decide")
     options = parse_assignments(arguments.set)

@@ -173,7 +173,8 @@ def _refuse_changes(before: Values, after: Values) -> None:
 
 
 def _seeds(order: Order, saved: list[int], from_file: int) -> list[int]:
-    if saved and order.first_seed is None and order.seeds is None:
+    # A resume that added seeds from `--seed` adds no more when it is repeated.
+    if saved and order.first_seed in (None, *saved) and order.seeds is None:
         return saved
     first = min(saved, default=from_file) if order.first_seed is None else order.first_seed
     return sorted({*saved, *range(first, first + (order.seeds or len(saved) or DEFAULT_SEEDS))})

@@ -26,11 +26,16 @@ Row = Mapping[str, object]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def default_folder(kind: str) -> Path:
-    """Name a new folder, without making it."""
+def new_folder(kind: str) -> Path:
+    """Make a folder under runs/ that no other command gets, even one of the same second."""
     stem = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
-    names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in itertools.count(1))
-    return next(path for name in names if not (path := Path("runs", name)).exists())
+    Path("runs").mkdir(exist_ok=True)
+    for attempt in itertools.count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
 
 
 def is_occupied(folder: Path) -> bool:

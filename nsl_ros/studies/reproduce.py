@@ -6,10 +6,12 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import matplotlib.style
+
 from nsl_ros.errors import NslError
 from nsl_ros.runs.folder import replacing
 from nsl_ros.studies import output, published
-from nsl_ros.studies.claims import judge
+from nsl_ros.studies.claims import Verdict, judge
 from nsl_ros.studies.paper_figures import draw_figures
 from nsl_ros.studies.paper_tables import print_tables, write_tables
 from nsl_ros.studies.protocol import MAX_RUNS, PAPER_RUNS, Results, run_trial
@@ -47,17 +49,18 @@ def reproduce(
                     f"{folder} already holds this reproduction: add --resume to see its verdicts, "
                     "or choose another --out"
                 )
+            saved_verdicts = _saved_verdicts(folder / VERDICTS)
             print(f"Tables and figures: {folder}\n")
-            text = (folder / VERDICTS).read_text("utf-8", "replace")
-            _print_verdicts(list(csv.reader(text.splitlines()))[1:])
+            _print_verdicts(saved_verdicts)
             return
         with replacing(folder / SEEDS) as file:
             file.write(json.dumps({"first_seed": first, "runs": len(seeds)}).encode())
         results = run_experiments(seeds, workers, interrupted)
         verdicts = judge(results, check_theorem(first))
         write_tables(results, folder)
-        for name, figure in draw_figures(results):
-            figure.savefig(folder / f"{name}.png", dpi=110)
+        with matplotlib.style.context("default"):  # a user's matplotlibrc may call for LaTeX
+            for name, figure in draw_figures(results):
+                figure.savefig(folder / f"{name}.png", dpi=110)
         output.write_csv(folder / VERDICTS, [verdict._asdict() for verdict in verdicts])
     print(f"Tables and figures: {folder}\n")
     print_tables(results)
@@ -77,8 +80,21 @@ def _saved_seeds(folder: Path) -> range | None:
     raise NslError(f"{folder / SEEDS} is damaged; choose another --out")
 
 
-def _print_verdicts(rows: Sequence[Sequence[str]]) -> None:
-    output.print_table("The paper's claims", ("Claim", "Verdict", "Evidence"), rows)
+def _saved_verdicts(path: Path) -> list[Verdict]:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        try:
+            return [
+                Verdict(*map(row.__getitem__, Verdict._fields))
+                for row in csv.DictReader(file, restval="")
+            ]
+        except (KeyError, csv.Error):
+            raise NslError(
+                f"{path} is no longer comma-separated text with its three columns"
+            ) from None
+
+
+def _print_verdicts(verdicts: Sequence[Verdict]) -> None:
+    output.print_table("The paper's claims", ("Claim", "Verdict", "Evidence"), verdicts)
 
 
 def run_experiments(

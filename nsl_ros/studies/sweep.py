@@ -19,7 +19,7 @@ Runner = Callable[[list[Job]], Generator[tuple[Job, Failure | None], None, None]
 
 def sweep(
     order: Order,
-    folder: Path,
+    folder: Path | None,
     resume: bool = False,
     workers: int | None = None,
     dask: str | None = None,
@@ -41,22 +41,23 @@ def sweep(
                 return in_processes(run_job, jobs, workers, interrupted)
             return cluster.on_cluster(client, jobs, interrupted)
 
+        folder = folder or output.new_folder("sweep")
         held.enter_context(output.claiming(folder))
         if plan != _plan_for(order, folder, resume):
             raise NslError(f"{folder} has just been changed by another sweep; try again")
         plan.save(folder)
-        _carry_out(plan, folder, runner)
+        _carry_out(plan, folder, runner, interrupted)
 
 
-def _plan_for(order: Order, folder: Path, resume: bool) -> Plan:
-    if (folder / PLAN).exists():
+def _plan_for(order: Order, folder: Path | None, resume: bool) -> Plan:
+    if folder and (folder / PLAN).exists():
         saved = Plan.load(folder)
         if resume:
             return make_plan(order, saved)
         if _goes_on(order, saved, folder):
             return saved
         raise NslError(f"{folder} already holds a sweep: add --resume, or choose another --out")
-    if output.is_occupied(folder):
+    if folder and output.is_occupied(folder):
         raise NslError(f"{folder} is not empty and holds no sweep; choose another --out")
     if resume and not order.tasks:
         raise NslError(f"there is no sweep to resume in {folder}")
@@ -82,9 +83,12 @@ def _jobs(plan: Plan, folder: Path) -> list[Job]:
     ]
 
 
-def _carry_out(plan: Plan, folder: Path, runner: Runner) -> None:
-    jobs = _jobs(plan, folder)
-    statuses = {(job.label, job.seed): _status(job) for job in jobs}
+def _carry_out(plan: Plan, folder: Path, runner: Runner, interrupted: Callable[[], bool]) -> None:
+    jobs, statuses = _jobs(plan, folder), {}
+    for job in jobs:
+        if interrupted():
+            raise KeyboardInterrupt
+        statuses[job.label, job.seed] = _status(job)
     left = [job for job in jobs if statuses[job.label, job.seed].state == UNFINISHED]
     print(f"Sweep folder: {folder}\n{len(left):,} of {len(jobs):,} runs to do", flush=True)
     try:
@@ -111,8 +115,8 @@ def _carry_out(plan: Plan, folder: Path, runner: Runner) -> None:
 def _status(job: Job) -> Status:
     """Read how far a run is from its folder, which alone outlasts an interruption."""
     try:
-        if job.is_finished():
-            return Status(FINISHED, sweep_table.measure(job.folder))
+        if run := job.finished_run():
+            return Status(FINISHED, sweep_table.measure(run))
     except (NslError, OSError) as error:
         return Status(FAILED, cause=Failure.of(error).cause)
     return Status(UNFINISHED)

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nsl_ros.errors import NslError
-from nsl_ros.runs.checkpoint import CHECKPOINT, Checkpoint
+from nsl_ros.runs.checkpoint import CHECKPOINT
+from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.request import resolve
 from nsl_ros.runs.run import Run
 from nsl_ros.runs.train import simulation, train
@@ -24,11 +25,12 @@ class Job(NamedTuple):
     def begun(self) -> bool:
         return (self.folder / CHECKPOINT).exists()
 
-    def is_finished(self) -> bool:
+    def finished_run(self) -> SavedRun | None:
         """Raises if the folder holds a damaged run, or another than this one."""
         if not self.begun:
-            return False
-        saved = Checkpoint.load(self.folder)
+            return None
+        run = SavedRun(self.folder)
+        saved = run.checkpoint
         for name, value in self.values.items():
             if saved.values.get(name) != value and not schema.find(name).rule.resumable:
                 raise NslError(f"{self.folder} holds a run with another {name}")
@@ -36,7 +38,7 @@ class Job(NamedTuple):
         spent = ((progress.episodes, settings.episodes), (progress.steps, settings.steps))
         if any(limit and count > limit for count, limit in spent):
             raise NslError(f"{self.folder} has been run beyond this sweep's budget")
-        return saved.closed and progress.exhausts(settings)
+        return run if saved.closed and progress.exhausts(settings) else None
 
 
 def run_job(job: Job) -> None:

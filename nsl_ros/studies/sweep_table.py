@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from nsl_ros.runs.folder import EPISODES
-from nsl_ros.runs.records import read_episodes
+from nsl_ros.errors import NslError
+from nsl_ros.runs.folder import EPISODES, SavedRun
 from nsl_ros.studies.grid import Plan, as_text
 from nsl_ros.studies.output import Row, interval_columns, plus_minus, print_table, write_csv
 from nsl_ros.studies.protocol import mean_length, success_rate
@@ -37,9 +37,15 @@ class Status(NamedTuple):
 Statuses = Mapping[tuple[str, int], Status]
 
 
-def measure(folder: Path) -> dict[str, float]:
+def measure(run: SavedRun) -> dict[str, float]:
     """Summarise a run's whole episodes. A budget in steps may leave it none."""
-    episodes = list(read_episodes(folder / EPISODES))
+    episodes = sorted(run.episodes())  # a spreadsheet may have reordered them
+    counted = run.checkpoint.latest.progress.episodes
+    if len(episodes) != counted:
+        raise NslError(
+            f"{run.path / EPISODES} has {len(episodes):,} whole rows, "
+            f"but the checkpoint counts {counted:,}"
+        )
     if not episodes:
         return {**dict.fromkeys(_MEASURES, math.nan), "episodes": 0, "steps": 0}
     final = episodes[-FINAL_EPISODES:]

@@ -65,6 +65,11 @@ def test_a_sweep_can_gain_seeds_values_learners_and_budget():
     assert (wider.seeds, wider.shared["episodes"]) == ([5, 6, 7], 9)
 
 
+def test_repeating_a_resume_that_added_seeds_adds_no_more():
+    wider = plan(saved=plan(seeds=2), first_seed=100)
+    assert wider.seeds == plan(saved=wider, first_seed=100).seeds == [0, 1, 100, 101]
+
+
 @pytest.mark.parametrize(
     ("axes", "options", "message"),
     [

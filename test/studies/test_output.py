@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from nsl_ros.errors import NslError
-from nsl_ros.studies.output import claiming, default_folder, plus_minus, print_table, write_csv
+from nsl_ros.studies.output import claiming, new_folder, plus_minus, print_table, write_csv
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():
@@ -24,8 +24,7 @@ def test_a_small_interval_keeps_its_digits():
 
 def test_a_default_folder_is_new_even_within_a_second(monkeypatch):
     monkeypatch.setattr("time.strftime", lambda *_: "now")
-    default_folder("sweep").mkdir(parents=True)
-    assert default_folder("sweep") == Path("runs/sweep-now-2")
+    assert [new_folder("sweep").name for _ in range(2)] == ["sweep-now", "sweep-now-2"]
 
 
 def test_two_studies_cannot_share_a_folder():

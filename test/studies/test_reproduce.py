@@ -14,6 +14,7 @@ from nsl_ros.studies.protocol import car, run_trial
 def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start, nsl):
     Path("blocked").mkdir()
     Path("blocked/rclpy.py").write_text("raise ImportError('no ROS here')")
+    Path("matplotlibrc").write_text("text.usetex: True")
     env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     env["PYTHONPATH"] = os.pathsep.join(["blocked", env.get("PYTHONPATH", "")])
     program = start(*NSL, "reproduce", "--runs", 2, "--seed", 5, "--out", "paper", env=env)
@@ -43,6 +44,18 @@ def test_it_writes_tables_figures_and_verdicts_with_no_ros_and_no_display(start,
         code, printed = nsl("reproduce", *words, "--out", "paper")
         assert (code, printed.count("\n"), "--resume" in printed) == (1, 1, True)
     assert {path: path.stat().st_mtime_ns for path in Path("paper").iterdir()} == before
+
+
+def test_verdicts_that_a_spreadsheet_saved_are_read_or_refused_in_one_line(nsl):
+    Path("reproduce.json").write_text('{"first_seed": 0, "runs": 2}')
+    text = 'claim,verdict,evidence,mine\r\nγ,holds,"1, 2",note\r\n'
+    Path("verdicts.csv").write_bytes(text.encode("utf-8-sig"))
+    code, printed = nsl("reproduce", "--resume", "--out", ".")
+    assert (code, printed.split()[-4:]) == (0, ["γ", "holds", "1,", "2"])
+    for unreadable in (text.encode("utf-16"), text.replace(",", ";").encode()):
+        Path("verdicts.csv").write_bytes(unreadable)
+        code, printed = nsl("reproduce", "--resume", "--out", ".")
+        assert (code, printed.count("\n"), "verdicts.csv" in printed) == (1, 1, True)
 
 
 def test_ctrl_c_leaves_no_process_no_traceback_and_no_table(start):

@@ -9,6 +9,8 @@ import pytest
 from support import NSL, contents, episode_rows, wait_for
 
 from nsl_ros import SavedRun
+from nsl_ros.studies.grid import Order
+from nsl_ros.studies.sweep import sweep
 
 SHORT_RUNS = ("mountain_car", "--seeds", 2, "--set", "episode_steps=60")
 SMALL = (*SHORT_RUNS, "--learner", "nsl,framling")
@@ -26,9 +28,6 @@ def everything(folder):
 
 @pytest.fixture(scope="module")
 def reference(tmp_path_factory):
-    from nsl_ros.studies.grid import Order
-    from nsl_ros.studies.sweep import sweep
-
     folder = tmp_path_factory.mktemp("reference")
     options, grid = {"episodes": 12, "episode_steps": 60}, {"learner": ["nsl", "framling"]}
     sweep(Order(["mountain_car"], options, grid, seeds=2), folder, workers=1)
@@ -149,6 +148,13 @@ def test_a_finished_sweep_needs_resume_and_then_has_nothing_to_do(nsl, reference
     assert everything("s") == everything(reference)
 
 
+def test_ctrl_c_is_heard_while_the_finished_runs_are_read(reference):
+    shutil.copytree(reference, "s")
+    with pytest.raises(KeyboardInterrupt):
+        sweep(Order([], {}, {}), Path("s"), resume=True, interrupted=lambda: True)
+    assert everything("s") == everything(reference)
+
+
 def test_a_damaged_or_foreign_run_is_kept_but_not_counted(nsl, reference):
     shutil.copytree(reference, "s")
     Path("s/nsl/seed-0/checkpoint.npz").write_text("damaged")
@@ -158,6 +164,18 @@ def test_a_damaged_or_foreign_run_is_kept_but_not_counted(nsl, reference):
     assert "is damaged" in errors[0]
     assert errors[1:] == ["", "", "s/framling/seed-1 holds a run with another learner"]
     assert len(episode_rows("s/nsl/seed-0")) == 12
+
+
+def test_episodes_that_a_spreadsheet_sorted_count_the_same_and_filtered_ones_not(nsl, reference):
+    shutil.copytree(reference, "s")
+    path = Path("s/nsl/seed-0/episodes.csv")
+    header, *rows = (f"{line}\r\n" for line in path.read_text().splitlines())
+    path.write_bytes("".join([header, *reversed(rows)]).encode("utf-8-sig"))
+    assert nsl("sweep", "--resume", "--out", "s")[0] == 0
+    assert table("s/sweep.csv") == table(reference / "sweep.csv")
+    path.write_text("".join([header, *rows[:3]]))
+    assert nsl("sweep", "--resume", "--out", "s")[0] == 1
+    assert "has 3 whole rows, but the checkpoint counts 12" in table("s/runs.csv")[0]["error"]
 
 
 def test_frozen_runs_start_from_another_folder(nsl, reference):
