@@ -12,6 +12,7 @@ from nsl_ros.learning.planner.fitting import fit_model
 from nsl_ros.learning.planner.grid import product
 from nsl_ros.learning.planner.memory import Experience, Scribe, thin, without_glitches
 from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.patch import recover_patch
 from nsl_ros.learning.planner.regression import Regression
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
@@ -121,6 +122,27 @@ def test_a_disturbance_counts_as_noise_and_a_sensor_does_not():
     disturbed, sensed = model_of(plain_task(2), pairs).noise
     assert disturbed == pytest.approx(0.1, rel=0.3)
     assert sensed < 0.07
+
+
+def test_a_reward_in_a_small_patch_of_a_wide_range_is_kept():
+    random = np.random.default_rng(0)
+    far, near = random.uniform(0, 1000, (1000, 2)), random.uniform(285, 315, (150, 2))
+    states = np.vstack([far, near])
+    rewards = 1.0 * (np.abs(states - 300).max(axis=1) < 5)
+    pairs = [
+        (Transition(state, (0,), reward, state, Outcome.RUNNING, (0,)), (0,))
+        for state, reward in zip(map(tuple, states), rewards, strict=True)
+    ]
+    points = np.array([[300.0, 300], [312, 300], [300, 288], [800, 100]])
+    paid = model_of(plain_task(2), pairs).state_rewards(points)
+    assert paid == pytest.approx([1, 0, 0, 0], abs=0.3)
+
+
+def test_rewards_that_fall_by_chance_are_not_taken_for_a_patch():
+    random = np.random.default_rng(0)
+    inputs, rewards = random.uniform(-1, 1, (150, 2)), 1.0 * (random.random(150) < 0.05)
+    network = Network.constant(2, rewards.mean())
+    assert recover_patch(network, inputs, rewards, 2, random) is network
 
 
 class EndingPuck(Puck):

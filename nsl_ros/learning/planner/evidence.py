@@ -41,7 +41,7 @@ class Prior(NamedTuple):
 
 def best_prior(inputs: Array, targets: Array) -> tuple[Prior, float]:
     """Return the most probable prior, and the `surprise` of the targets under it."""
-    count = inputs.shape[1]
+    rows, count = inputs.shape
     table = np.array([*[_SHARPNESS] * count, *[_SLOPE] * count, _AMPLITUDE, _NOISE])
     guess, spread = table[:, 0], table[:, 1]
 
@@ -49,15 +49,13 @@ def best_prior(inputs: Array, targets: Array) -> tuple[Prior, float]:
         cost, gradient = surprise_and_gradient(Prior.from_logarithms(logarithms), inputs, targets)
         offset = (logarithms - guess) / spread
         # Per row, so that the optimiser's first step is of a sensible size.
-        return (cost + offset @ offset / 2) / len(inputs), (gradient + offset / spread) / len(
-            inputs
-        )
+        return (cost + offset @ offset / 2) / rows, (gradient + offset / spread) / rows
 
     options = {"maxfun": _EVALUATIONS, "ftol": 2e-4, "maxcor": 20}
     found = minimize(
         objective, guess, jac=True, method="L-BFGS-B", bounds=table[:, 2:], options=options
     )
-    return Prior.from_logarithms(found.x), found.fun * len(inputs)
+    return Prior.from_logarithms(found.x), found.fun * rows
 
 
 def surprise(prior: Prior, inputs: Array, targets: Array) -> float:

@@ -17,6 +17,7 @@ from nsl_ros.learning.planner.limits import find_limits
 from nsl_ros.learning.planner.memory import OWN_RUN, Experience, Indices, Mask
 from nsl_ros.learning.planner.model import Model
 from nsl_ros.learning.planner.network import Network
+from nsl_ros.learning.planner.patch import recover_patch
 from nsl_ros.learning.planner.regression import Regression, spread
 from nsl_ros.task import Array, Outcome, Task
 
@@ -123,7 +124,8 @@ class _Fitter:
             squared = Regression(inputs, -(targets**2), sample)
             if squared.cost - np.log(-2 * targets[sample]).sum() < fit.cost - _CONVINCING:
                 return squared.fit(inputs, self._random), True
-        return fit.fit(inputs, self._random), False
+        network, features = fit.fit(inputs, self._random), len(self._coordinates.owner)
+        return recover_patch(network, inputs, targets, features, self._random), False
 
     def _sample(self, inputs: Array) -> Indices:
         """Choose the rows that priors are fitted to; each run gets an equal share."""

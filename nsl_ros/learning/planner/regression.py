@@ -26,13 +26,21 @@ def spread(errors: Array) -> Array:
 class Regression:
     """Chooses its prior on a sample of the rows, and then fits all of them.
 
-    A robust one discounts outliers; in a reward they may be all that matters.
+    A robust one discounts outliers; in a reward they may be all that matters. A local one has
+    detail only where the sample is.
     """
 
     def __init__(
-        self, inputs: Array, targets: Array, sample: Indices, robust: bool = False
+        self,
+        inputs: Array,
+        targets: Array,
+        sample: Indices,
+        robust: bool = False,
+        local: bool = False,
     ) -> None:
-        self._mean, self._scale = float(targets.mean()), float(targets.std())
+        self._mean = float(targets.mean())
+        self._scale = float((targets[sample] if local else targets).std())
+        self._local = local
         self.constant = self._scale <= 1e-6 * abs(self._mean)
         self.cost = 0.0  # minus the log evidence of the sample, in the targets' own units
         if self.constant:
@@ -59,8 +67,9 @@ class Regression:
     def fit(self, inputs: Array, random: np.random.Generator) -> Network:
         if self.constant:
             return Network.constant(inputs.shape[1], self._mean)
-        prior = self._prior
-        pool = np.union1d(self._sample, some(np.arange(len(inputs)), _POOL, random))
+        prior, pool = self._prior, self._sample
+        if not self._local:
+            pool = np.union1d(pool, some(np.arange(len(inputs)), _POOL, random))
         tolerance = max(0.02 * (prior.noise / prior.amplitude) ** 2, 1e-9)
         basis = pivoted_basis(inputs[pool], prior.sharpness, _MOST_UNITS, tolerance)
         basis = basis._replace(mixing=basis.mixing * prior.amplitude)
