@@ -2,9 +2,9 @@
 
 import math
 import sys
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from nsl_ros.loop.heartbeat import Beat
@@ -72,6 +72,8 @@ class BridgeNode:
         self._port = PlantPort(host, presence, meaning.task, supervisor.hear_action)
         self._port.health = self._health
         self._box = black_box.BlackBox(list(settings.signals), list(settings.actions))
+        self._saver = ThreadPoolExecutor(1)
+        self._saver.submit(bool)  # starts its thread, which a stop must not wait for
         self._run_folder = ""
         self._said = ""
         self._next_tick = 0.0
@@ -178,7 +180,7 @@ class BridgeNode:
             return
         self.host.log.error(f"stopped: {fault}")
         self._note()
-        threading.Thread(target=self._save, args=(self._box.table(str(fault)),)).start()
+        self._saver.submit(self._save, self._box.table(str(fault)))
 
     def _save(self, table: list[list[object]]) -> None:
         """Into the run's folder, if that is on this host."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import os
 import sys
 import time
@@ -89,7 +90,7 @@ class Host:
     def keep_deadlines(self, rank: int) -> None:
         """Ask for priority over ordinary programs, and over nodes of a lower rank."""
         self._priority = priority.Priority(rank)
-        self.loop.every(priority.REVIEW_SECONDS, self._priority.review)
+        self.loop.every(priority.REVIEW_SECONDS, self._priority.review, slack=math.inf)
 
     def give_way(self) -> None:
         if self._priority:

@@ -11,13 +11,15 @@ import time
 
 # Low, so that they outrank no driver: ros2_control and interrupt threads run at 50.
 CONTROLLER, PLANT, WATCHDOG = 1, 2, 3
-REVIEW_SECONDS = 0.25
+REVIEW_SECONDS = 0.02
 _NICENESS = -10
 _MOST_OF_A_CORE = 0.5
+# On a loaded machine a busy node looks light once it has given way, so it must not retry at once.
+_REST_SECONDS = 1.0
 
 
 class Priority:
-    """Real-time scheduling, but never for a busy node: that could starve the robot's driver.
+    """Real-time scheduling, but not for a busy node, which could starve the robot's driver.
 
     Call `review` every `REVIEW_SECONDS`, and `give_way` before any long computation.
     """
@@ -26,19 +28,29 @@ class Priority:
         self._rank = rank
         self._is_ours = os.sched_getscheduler(0) == os.SCHED_OTHER  # else the user chose a policy
         self._held = False
-        self._reviewed = time.monotonic(), time.process_time()
-        for thread in _threads():
-            with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
+        self._reviewed = time.monotonic(), time.thread_time()
+        self._rested = 0.0
+        self._has_spare_core = len(os.sched_getaffinity(0)) > 1
+        self._renice()
 
     def review(self) -> None:
         then, used = self._reviewed
-        self._reviewed = time.monotonic(), time.process_time()
-        is_light = self._reviewed[1] - used < _MOST_OF_A_CORE * (self._reviewed[0] - then)
-        self._hold(is_light and len(os.sched_getaffinity(0)) > 1)
+        if threading.active_count() != self._thread_count:
+            self._renice()
+        now, using = self._reviewed = time.monotonic(), time.thread_time()
+        if using - used > _MOST_OF_A_CORE * max(now - then, REVIEW_SECONDS):
+            self._rested = now + _REST_SECONDS
+        self._hold(now > self._rested and self._has_spare_core)
 
     def give_way(self) -> None:
         self._hold(False)
+
+    def _renice(self) -> None:
+        """New threads inherit no priority, yet the loop waits for any that holds the GIL."""
+        self._thread_count = threading.active_count()
+        for thread in _threads():
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
 
     def _hold(self, wanted: bool) -> None:
         """Schedule the loop and the middleware; threads that write files or plan stay ordinary."""

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import NSL, node_command, wait_for
@@ -11,6 +12,8 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+
+from nsl_ros.nodes import priority
 
 CORES = os.sched_getaffinity(0)
 PROBE = "import os; os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(3))"
@@ -48,6 +51,21 @@ def test_a_node_gives_way_for_as_long_as_it_is_busy(start, namespace, ros):
         response = ros.call(SetParameters, "plant/set_parameters", parameters=parameters)
         assert response.results[0].successful
         wait_for(lambda expected=expected: rank(plant.process.pid) == expected)
+
+
+def test_a_busy_node_that_others_crowd_out_does_not_pass_for_a_light_one(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now, thread_time=lambda: used)
+    now, used, held, turns_held = 1.0, 0.0, [False], 0
+    monkeypatch.setattr(priority, "time", clock)
+    monkeypatch.setattr(os, "setpriority", lambda *_: None)
+    monkeypatch.setattr(os, "sched_setscheduler", lambda *x: held.append(x[2].sched_priority))
+    node = priority.Priority(priority.PLANT)
+    for _ in range(500):
+        now += priority.REVIEW_SECONDS
+        used += priority.REVIEW_SECONDS * (1.0 if held[-1] else 0.2)
+        node.review()
+        turns_held += bool(held[-1])
+    assert 0 < turns_held <= 10
 
 
 @pytest.mark.parametrize(
