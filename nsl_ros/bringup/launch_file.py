@@ -76,7 +76,10 @@ def _actions(tasks: list[str], available: Sequence[str], given: dict[str, str]) 
     namespace = given.pop("namespace", "/")
     nodes = plan.chosen_nodes(available, given.pop("only", ""))
     wants_rviz = _RVIZ.convert("rviz", given.pop("rviz", "true"))
-    assignments = shlex.split(given.pop("set", ""))
+    try:
+        assignments = shlex.split(given.pop("set", ""))
+    except ValueError as error:
+        raise NslError(f"cannot split set:= into settings: {error}") from None
     assignments += [f"{SETTINGS.get(name, name)}={value}" for name, value in given.items()]
     options = parse_assignments(assignments)
     if not (tasks or files or options.get("resume")):

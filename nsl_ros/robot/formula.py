@@ -59,6 +59,15 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
+class BadFormula(NslError):
+    def __init__(self, setting: str, cause: str) -> None:
+        super().__init__(setting, cause)
+        self.setting = setting
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 class Formula:
     """A checked formula. `setting` names it in errors."""
 
@@ -75,11 +84,11 @@ class Formula:
                 tree = ast.parse(" ".join(text.split()), mode="eval").body
             self.evaluate = self._compile(tree, 0)
         except SyntaxError as error:
-            raise NslError(f"{setting}: cannot read {shown(text)}: {error.msg}") from None
+            raise BadFormula(setting, f"cannot read {shown(text)}: {error.msg}") from None
         except (RecursionError, MemoryError):
-            raise NslError(f"{setting}: nested more than {MAX_DEPTH} deep") from None
+            raise BadFormula(setting, f"nested more than {MAX_DEPTH} deep") from None
         except (NslError, ValueError, OverflowError) as error:
-            raise NslError(f"{setting}: {error}") from None
+            raise BadFormula(setting, str(error)) from None
         self.text = ast.unparse(tree)
 
     def _compile(self, node: ast.expr, depth: int) -> _Term:

@@ -158,6 +158,8 @@ def _read_arrays(path: Path) -> dict[str, Any]:
         members = archive.infolist()
         if len(members) > MAX_ARRAYS or sum(member.file_size for member in members) > MAX_BYTES:
             raise NslError(f"it is over the limit of {MAX_ARRAYS} arrays or {MAX_BYTES >> 30} GiB")
+        if name := archive.testzip():
+            raise ValueError(f"{name} fails its checksum")
         for member in members:
             with archive.open(member) as file:
                 np.lib.format.read_magic(file)

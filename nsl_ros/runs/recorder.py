@@ -54,6 +54,8 @@ class Recorder:
         if inherited is not None and len(inherited):
             with folder.replacing(self.path / folder.INHERITED) as file:
                 file.write(inherited.tobytes())
+        self._write_checkpoint(checkpoint)
+        self._write_settings(checkpoint)
         self._start(checkpoint)
 
     def reopen(self, checkpoint: Checkpoint, kept: Progress, rows: int) -> None:
@@ -70,7 +72,8 @@ class Recorder:
         row_format = RowFormat(checkpoint.task)
         if len(row_format.read(transitions)) < kept.steps:
             raise NslError(f"{transitions} has lost rows: the checkpoint counts {kept.steps}")
-        # The checkpoint goes first, so that a kill in between finds rows to spare, never too few.
+        # In this order, a kill in between finds the new budget as an edit, and rows to spare.
+        self._write_settings(checkpoint)
         self._write_checkpoint(checkpoint)
         for path, length in ((episodes, size), (transitions, rows * row_format.dtype.itemsize)):
             if path.exists():
@@ -100,9 +103,6 @@ class Recorder:
             raise self._error
 
     def _start(self, checkpoint: Checkpoint) -> None:
-        self._write_checkpoint(checkpoint)
-        with folder.replacing(self.path / folder.SETTINGS) as file:
-            file.write(parameter_file.render(checkpoint.values).encode())
         with folder.replacing(self.path / folder.ABOUT) as file:
             file.write(json.dumps(_about(checkpoint), indent=2).encode())
         (self.path / folder.TRANSITIONS).touch()
@@ -147,6 +147,10 @@ class Recorder:
                 file.flush()
                 if durably:
                     os.fsync(file.fileno())
+
+    def _write_settings(self, checkpoint: Checkpoint) -> None:
+        with folder.replacing(self.path / folder.SETTINGS) as file:
+            file.write(parameter_file.render(checkpoint.values).encode())
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
         with folder.replacing(self.path / CHECKPOINT) as file:

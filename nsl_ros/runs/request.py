@@ -8,6 +8,8 @@ from pathlib import Path
 from nsl_ros.errors import NslError, shown
 from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import PREFIX as GYM
+from nsl_ros.robot.formula import BadFormula
+from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import ROBOT
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.runs.folder import SETTINGS, refuse_occupied
@@ -84,15 +86,17 @@ def resolve(
     if gyms := [name for name in names if name.startswith(GYM)]:
         given = {"plant": gyms[-1], **given}
     files = tuple(parameter_file.locate(name) for name in names if not name.startswith(GYM))
-    file_values = parameter_file.read_files(list(files), namespace)
+    file_values, origins = parameter_file.read_files(list(files), namespace)
     values = _overlay(file_values, given)
     resumed = source = None
     out = user_path(values.get("out", ""))
     if owns_folder and values.get("resume"):
         if not values.get("out"):
             raise NslError("--resume needs --out, the folder of the run to go on with")
+        if not out.is_dir():
+            raise NslError(f"there is no folder {out}; to start a new run, leave out --resume")
         # A folder with nothing in it is a run that was killed before its first save.
-        if not (names and out.is_dir() and not any(out.glob("[!.]*"))):
+        if not names or any(out.glob("[!.]*")):
             resumed = Checkpoint.load(out)
             values = _resume(resumed, out, namespace, file_values, given)
             file_values = {**resumed.file_values, **file_values}
@@ -118,7 +122,19 @@ def resolve(
             raise NslError(f"{name} describes a robot, and does nothing to {settings.plant}")
     if settings.mock.arm and not settings.mock.enabled:
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
+    _check_formulas(settings, {name: path for name, path in origins.items() if name not in given})
     return Request(settings, namespace, files, given, file_values, resumed, source)
+
+
+def _check_formulas(settings: Settings, origins: Mapping[str, Path]) -> None:
+    """Refuse a bad formula here, where its file is still known."""
+    try:
+        Meaning(settings)
+    except BadFormula as error:
+        origin = origins.get(error.setting)
+        raise NslError(f"{origin}: {error}" if origin else str(error)) from None
+    except NslError:
+        pass  # not a whole robot, which only the nodes that need one refuse
 
 
 def _defaults(values: Values) -> Values:
@@ -158,9 +174,10 @@ def _resume(
     saved: Checkpoint, folder: Path, namespace: str, file_values: Values, options: Values
 ) -> Values:
     """Take what is not given from the folder, and apply or refuse every change."""
-    edited = {}
+    edited = saved.values
     if (folder / SETTINGS).exists():
-        edited = parameter_file.read_files([folder / SETTINGS], namespace)
+        deleted = {name: schema.find(name).default for name in saved.values}
+        edited = {**deleted, **parameter_file.read_files([folder / SETTINGS], namespace)[0]}
     changes = {
         **{name: value for name, value in edited.items() if saved.values.get(name) != value},
         **_edits(saved, file_values),

@@ -23,6 +23,10 @@ MAX_INCLUDES = 16
 PARAMETERS = "ros__parameters"
 # ROS itself reads these.
 _ROS_KEYS = ("start_type_description_service", "qos_overrides")
+_TAGS = (
+    None,
+    *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")),
+)
 
 
 def shipped_folder() -> Path:
@@ -52,9 +56,10 @@ def locate(name: str, base: Path = Path()) -> Path:
     raise NslError(f"there is no parameter file {name}{hint}")
 
 
-def read_files(paths: list[Path], namespace: str) -> Values:
-    """Return the checked values of the files and of all that they include; later ones win."""
+def read_files(paths: list[Path], namespace: str) -> tuple[Values, dict[str, Path]]:
+    """Return the checked values of the files and their includes, and the file that gave each."""
     values: Values = {}
+    origins: dict[str, Path] = {}
     remaining = [MAX_INCLUDES + len(paths)]
 
     def overlay(path: Path) -> None:
@@ -69,10 +74,11 @@ def read_files(paths: list[Path], namespace: str) -> Values:
         for other in included:
             overlay(other)
         values.update(own)
+        origins.update(dict.fromkeys(own, path))
 
     for path in paths:
         overlay(path)
-    return values
+    return values, origins
 
 
 def render(values: Mapping[str, Any]) -> str:
@@ -121,7 +127,15 @@ def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
         raise NslError(f"{line}: nested more than {MAX_DEPTH} deep")
     if isinstance(event, yaml.AliasEvent):
         raise NslError(f"{line}: ROS does not allow aliases")
+    if event.tag not in _TAGS:
+        raise NslError(f"{line}: YAML takes a leading ! for a tag; in a formula, write `not`")
+    several_lines = event.end_mark.line > event.start_mark.line
     if isinstance(event, yaml.ScalarEvent):
+        if several_lines and "#" in event.value:
+            raise NslError(
+                f"{line}: a # inside a value of several lines would hide the rest of a formula; "
+                "put the comment above the setting"
+            )
         return event.value if event.value or event.style else None
     children = []
     while not isinstance(child := next(events), yaml.CollectionEndEvent):

@@ -1,4 +1,5 @@
 import io
+import os
 import resource
 import signal
 import zipfile
@@ -105,6 +106,38 @@ def test_a_changed_setting_is_refused_wherever_it_was_changed(nsl, edited):
     assert "discount was 0.99 in run and cannot become 0.5" in output
 
 
+def test_a_line_deleted_from_the_saved_settings_is_a_change_too(nsl):
+    nsl("train", "acrobot", "--episodes", 1, "--seed", 4, "--out", "run")
+    path = Path("run/settings.yaml")
+    path.write_text(path.read_text().replace("episodes: 1", "steps: 3000"))
+    assert nsl("train", "--resume", "--out", "run")[0] == 0
+    assert len(SavedRun("run").transitions()) == 3000
+    path.write_text(path.read_text().replace("seed: 4", ""))
+    assert "seed was 4 in run and cannot become 0" in nsl("train", "--resume", "--out", "run")[1]
+
+
+@pytest.mark.parametrize("files_replaced", [1, 2, 3])
+def test_a_new_budget_survives_a_death_while_resuming(nsl, monkeypatch, files_replaced):
+    def replace_then_die(draft, path):
+        replaced.append(os.replace(draft, path))
+        if len(replaced) == files_replaced:
+            raise KeyboardInterrupt
+
+    nsl("train", "mountain_car", "--episodes", 2, "--out", "run")
+    replaced = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", replace_then_die)
+        assert nsl("train", "--resume", "--steps", 2000, "--out", "run")[0] == 130
+    nsl("train", "--resume", "--out", "run")
+    assert len(SavedRun("run").transitions()) == 2000
+
+
+@pytest.mark.parametrize("out", ["missing", CHECKPOINT])
+def test_resuming_needs_a_folder(nsl, out):
+    nsl("train", "mountain_car", "--episodes", 1, "--out", "run")
+    assert f"there is no folder {out}" in nsl("train", "mountain_car", "--resume", "--out", out)[1]
+
+
 def test_a_folder_in_use_is_refused(nsl, start):
     start(*NSL, "train", "mountain_car", "--speed", 1, "--out", "run")
     wait_for(Path("run/episodes.csv").exists)
@@ -147,6 +180,18 @@ def test_a_damaged_checkpoint_is_one_error_and_is_left_alone(nsl, damage, cause)
     assert cause in output
     with pytest.raises(NslError, match=cause):
         load_policy("run")
+
+
+def test_any_flipped_bit_in_an_arrays_header_is_noticed(nsl):
+    nsl("train", "acrobot", "--steps", 5, "--set", "sarsa.centres=5", "--out", "run")
+    sound = CHECKPOINT.read_bytes()
+    start = sound.index(b"{'descr'")
+    for bit in range(8 * (sound.index(b"}", start) - start + 1)):
+        damaged = bytearray(sound)
+        damaged[start + bit // 8] ^= 1 << bit % 8
+        CHECKPOINT.write_bytes(damaged)
+        with pytest.raises(NslError, match="is damaged"):
+            SavedRun("run")
 
 
 def test_another_plants_checkpoint_is_refused(nsl):

@@ -89,7 +89,7 @@ def test_a_learned_policy_is_put_to_work(nsl):
         (["mountain_car", "--from", "car", "--frozen", "--learner", "framling"], "with nsl"),
         (["mountain_car", "--from", "nowhere"], "nowhere is not a run folder"),
         (["mountain_car", "--frozen"], "--frozen needs --from"),
-        (["mountain_car", "--resume"], "new is not a run folder"),
+        (["mountain_car", "--resume"], "there is no folder new; to start a new run"),
         (["mountain_car", "--episodes", "0"], "episodes must be a whole number from 1"),
         (["mountain_car", "--set", "bounds.y=[0,1]"], "bounds.y names no state variable"),
         (["mountain_car", "--set", "discount"], "--set needs NAME=VALUE"),

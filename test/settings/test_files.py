@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nsl_ros.errors import NslError
+from nsl_ros.robot.meaning import Meaning
 from nsl_ros.runs.request import parse_assignments, resolve
 from nsl_ros.settings import parameter_file, schema
 
@@ -39,6 +40,7 @@ def body(*lines, section="/**"):
         {"text": "# ماشین کوهستان 山 🚗\n---\n" + CLEAN},
         {"text": CLEAN.replace("0.001", "1e-3")},
         {"text": CLEAN.replace("1.0", "1")},
+        {"text": CLEAN.replace("0.001", "!!float 0.001  # small")},
         {"text": CLEAN.replace("sarsa:\n      ", "sarsa.")},
         {"text": CLEAN, "name": "my task (copy).yaml"},
         {"text": CLEAN + "    start_type_description_service: false\n    use_sim_time: no\n"},
@@ -79,6 +81,13 @@ def test_whole_numbers_serve_for_doubles():
         (body("sarsa.width: 1", "sarsa: {width: 2}"), "sarsa.width is given twice"),
         (body("discount:"), "'discount' has no value"),
         (body("seed: &a 1", "steps: *a"), "does not allow aliases"),
+        (body("rest: ! (abs(theta) > 0.5)"), "line 3.*write `not`"),
+        (body("rest: !moving"), "line 3.*write `not`"),
+        (body("goal: |", "  x > 1  # right", "  or x < -1"), "line 3.*put the comment above"),
+        (body("goal: >", "  x > 1  # right", "  or x < -1"), "line 3.*put the comment above"),
+        (body('goal: "x > 1  # right', '  or x < -1"'), "line 3.*put the comment above"),
+        (body("include: base_robot", "reward: 1 +"), "reward: cannot read '1 +'"),
+        (body("include: base_robot", "define.far: distanse"), "define.far: 'distanse' is not"),
         (body("seed: " + "[" * 1000), "nested more than 12 deep"),
         (body("include: task.yaml"), "does it include itself"),
         (body(f"reward: {'1+' * 2000}1"), "the limit is 2,000"),
@@ -96,6 +105,12 @@ def test_a_fault_is_named_with_its_file(text, cause):
         load(text)
     assert "task.yaml" in str(caught.value)
     assert all(part in str(caught.value) for part in cause.split(".*"))
+
+
+@pytest.mark.parametrize("style", ["|", ">", ""])
+def test_a_formula_may_take_several_lines(style):
+    lines = ("include: base_robot", "# either side", f"goal: {style}", "  x > 1", "  or x < -1")
+    assert Meaning(load(body(*lines))).goal.text == "x > 1 or x < -1"
 
 
 def test_another_encoding_is_refused():
