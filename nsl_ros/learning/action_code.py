@@ -46,6 +46,11 @@ class ActionCode:
         self.size = math.prod(
             len(axis or levels) for axis, levels in zip(self._axes, self._levels, strict=True)
         )
+        if count * self.size > MAX_CHOICES**2:
+            raise NslError(
+                f"sarsa.centres gives each of {count:,} actions {self.size:,} features; "
+                f"the limit is {MAX_CHOICES**2:,} in all"
+            )
 
     def features(self, actions: Sequence[Vector]) -> Array:
         """Return a row that sums to 1 for each action, whether or not it is among the choices."""

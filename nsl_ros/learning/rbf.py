@@ -1,5 +1,6 @@
 """Normalised radial basis functions on a grid: equations 7 to 9 and 14 to 16 of the paper."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -48,7 +49,7 @@ class Grid:
         self._axes = axes
         self._scales = [(float(axis.centres.mean()), 1 / axis.sigma) for axis in axes]
         scaled = [(axis.centres - axis.centres.mean()) / axis.sigma for axis in axes]
-        centres = np.stack([c.ravel() for c in np.meshgrid(*scaled, indexing="ij")], axis=1)
+        centres = np.array(list(itertools.product(*scaled)))
         # -|z - c|² = 2 c·z - |c|² - |z|², so one product gives every unit's exponent.
         self._exponents = np.column_stack(
             [2 * centres, -(centres**2).sum(axis=1), np.full(len(centres), -1.0)]

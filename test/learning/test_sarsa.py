@@ -102,3 +102,14 @@ def test_a_network_past_the_limit_is_refused_before_it_is_made():
     state = tuple(Variable(f"x{i}", 0, 1) for i in range(6))
     with pytest.raises(NslError, match="the limit is 100,000"):
         started(Task(0.1, state, SWITCH.action), centres=(1000,))
+
+
+def test_the_most_state_variables_fit_if_most_have_one_centre():
+    task = Task(1.0, tuple(Variable(f"x{i}", 0, 1) for i in range(64)), (Action("u", -1, 1),))
+    assert Sarsa(task, SarsaSettings(centres=(3, *[1] * 63, 3))).weights.size == 9
+
+
+def test_many_actions_with_many_features_are_refused():
+    actions = tuple(Action.among(name, range(64)) for name in "uv")
+    with pytest.raises(NslError, match="each of 4,096 actions 32,400 features; the limit"):
+        Sarsa(Task(1.0, (Variable("x", 0, 1),), actions), SarsaSettings(centres=(3, 180, 180)))
