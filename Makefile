@@ -24,7 +24,7 @@ demo: .venv/demo.done
 	$(BIN)/nsl sim mountain_car --speed max --out $(DEMO)
 	$(BIN)/nsl report $(DEMO)
 
-test: lint
+test: .venv/all.done
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/all.done
