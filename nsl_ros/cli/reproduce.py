@@ -4,7 +4,7 @@ import argparse
 
 from nsl_ros.cli.study_options import add_study_options, given_folder, whole_number
 from nsl_ros.process import Interruption
-from nsl_ros.studies.output import new_folder
+from nsl_ros.runs.folder import new_folder
 from nsl_ros.studies.protocol import MAX_RUNS, PAPER_RUNS
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from nsl_ros.paths import user_path
 from nsl_ros.runs.checkpoint import Progress
+from nsl_ros.runs.episode_table import Episode, recent_episodes
 from nsl_ros.runs.folder import EPISODES
-from nsl_ros.runs.records import Episode, read_episodes
 from nsl_ros.runs.request import Request
-from nsl_ros.runs.run import RECENT_EPISODES, Run
+from nsl_ros.runs.run import Run
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.task import Outcome
 
@@ -65,7 +65,7 @@ def _following(run: Run) -> Iterator[None]:
 
 
 def _summary(progress: Progress, period: float, folder: Path) -> str:
-    recent = collections.deque(read_episodes(folder / EPISODES), maxlen=RECENT_EPISODES)
+    recent = recent_episodes(folder / EPISODES)
     lines = [
         f"{progress.episodes:,} episode{'s' * (progress.episodes != 1)}, {progress.steps:,} steps, "
         f"{progress.steps * period:,.1f} s of plant time"

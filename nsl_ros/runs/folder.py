@@ -1,7 +1,10 @@
 """A run folder's files, and how they are read and replaced."""
 
 import contextlib
+import fcntl
+import itertools
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -9,7 +12,8 @@ from typing import IO
 from nsl_ros.errors import NslError
 from nsl_ros.paths import user_path
 from nsl_ros.runs.checkpoint import CHECKPOINT, Checkpoint
-from nsl_ros.runs.records import Episode, RowFormat, Rows, read_episodes
+from nsl_ros.runs.episode_table import Episode, read_episodes
+from nsl_ros.runs.records import RowFormat, Rows
 
 EPISODES = "episodes.csv"
 TRANSITIONS = "transitions.bin"
@@ -19,10 +23,42 @@ ABOUT = "run.json"
 
 
 def refuse_occupied(path: Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise NslError(f"{path} is a file; --out needs a folder")
+    _refuse_file(path)
     if any((path / name).exists() for name in (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)):
         raise NslError(f"{path} already holds a run: go on with --resume, or choose another --out")
+
+
+def new_folder(name: str) -> Path:
+    """Make a folder under runs/ that no other command gets, even one of the same second."""
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    Path("runs").mkdir(exist_ok=True)
+    for attempt in itertools.count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+@contextlib.contextmanager
+def claiming(path: Path) -> Iterator[None]:
+    """Make the folder, and keep every other command out of it."""
+    _refuse_file(path)
+    path.mkdir(parents=True, exist_ok=True)
+    lock = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise NslError(f"{path} is in use by a command that is still going") from None
+        yield
+    finally:
+        os.close(lock)
+
+
+def _refuse_file(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise NslError(f"{path} is a file; --out needs a folder")
 
 
 @contextlib.contextmanager
@@ -51,7 +87,7 @@ class SavedRun:
 
     def episodes(self) -> list[Episode]:
         path = self.path / EPISODES
-        return list(read_episodes(path)) if path.exists() else []
+        return sorted(read_episodes(path)) if path.exists() else []
 
     def transitions(self) -> Rows:
         """Every transition, as a structured array that is read from disk on demand."""

@@ -1,11 +1,12 @@
 """Writes a run folder from a thread of its own, so that no action waits for the disk."""
 
 import collections
-import fcntl
+import contextlib
 import itertools
 import json
 import os
 import platform
+import shutil
 import subprocess
 import threading
 import time
@@ -15,9 +16,9 @@ import numpy as np
 
 import nsl_ros
 from nsl_ros.errors import NslError
-from nsl_ros.runs import folder
+from nsl_ros.runs import episode_table, folder
 from nsl_ros.runs.checkpoint import CHECKPOINT, FORMAT_VERSION, Checkpoint, Progress
-from nsl_ros.runs.records import EPISODES_HEADER, RowFormat, Rows
+from nsl_ros.runs.records import RowFormat, Rows
 from nsl_ros.settings import parameter_file
 
 FLUSH_SECONDS = 0.2
@@ -41,13 +42,8 @@ class Recorder:
         self._error: NslError | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="recorder", daemon=True)
-        path.mkdir(parents=True, exist_ok=True)
-        self._lock = os.open(path, os.O_RDONLY)
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._lock)
-            raise NslError(f"{path} is in use by a run that is still going") from None
+        self._claim = contextlib.ExitStack()
+        self._claim.enter_context(folder.claiming(path))
 
     def create(self, checkpoint: Checkpoint, inherited: Rows | None) -> None:
         folder.refuse_occupied(self.path)
@@ -61,17 +57,10 @@ class Recorder:
     def reopen(self, checkpoint: Checkpoint, kept: Progress, rows: int) -> None:
         """Go on from `kept`, with this many transitions left in the file."""
         episodes, transitions = self.path / folder.EPISODES, self.path / folder.TRANSITIONS
-        lines = size = 0
-        if episodes.exists():
-            with episodes.open("rb") as file:
-                for line in itertools.islice(file, kept.episodes + 1):
-                    if line.endswith(b"\n"):
-                        lines, size = lines + 1, size + len(line)
-        if kept.episodes and lines <= kept.episodes:
-            raise NslError(f"{episodes} has lost rows: the checkpoint counts {kept.episodes}")
         row_format = RowFormat(checkpoint.task)
         if len(row_format.read(transitions)) < kept.steps:
             raise NslError(f"{transitions} has lost rows: the checkpoint counts {kept.steps}")
+        size = _put_in_order(episodes, kept.episodes)
         # In this order, a kill in between finds the new budget as an edit, and rows to spare.
         self._write_settings(checkpoint)
         self._write_checkpoint(checkpoint)
@@ -98,7 +87,7 @@ class Recorder:
                     self._offered.extend([checkpoint] if checkpoint else [])
                     self._flush()
         finally:
-            os.close(self._lock)
+            self._claim.close()
         if self._error:
             raise self._error
 
@@ -107,7 +96,7 @@ class Recorder:
             file.write(json.dumps(_about(checkpoint), indent=2).encode())
         (self.path / folder.TRANSITIONS).touch()
         with (self.path / folder.EPISODES).open("a") as table:
-            table.write("" if table.tell() else EPISODES_HEADER)
+            table.write("" if table.tell() else episode_table.HEADER)
         self._thread.start()
 
     def _keep_writing(self) -> None:
@@ -155,6 +144,20 @@ class Recorder:
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
         with folder.replacing(self.path / CHECKPOINT) as file:
             checkpoint.write(file)
+
+
+def _put_in_order(path: Path, episodes: int) -> int:
+    """Return the size of the table's first episodes. One that was edited is set aside first."""
+    if not episodes:
+        return 0
+    if size := episode_table.size_as_written(path, episodes):
+        return size
+    table = episode_table.rewritten(path, episodes)
+    copies = (path.with_suffix(f".edited-{number}.csv") for number in itertools.count(1))
+    shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
+    with folder.replacing(path) as file:
+        file.write(table)
+    return len(table)
 
 
 def _about(checkpoint: Checkpoint) -> dict[str, object]:

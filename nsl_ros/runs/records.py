@@ -1,53 +1,19 @@
-"""The rows of transitions.bin and episodes.csv."""
+"""The rows of transitions.bin."""
 
-import csv
 import itertools
 import math
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nsl_ros.errors import NslError
 from nsl_ros.loop.controller_side import Step
 from nsl_ros.task import Outcome, Task, Transition, Vector
 
 Rows = NDArray[Any]
-EPISODES_HEADER = "episode,steps,return,outcome,ending,total_steps\n"
-
-
-class Episode(NamedTuple):
-    number: int
-    steps: int
-    total_reward: float
-    outcome: Outcome
-    total_steps: int
-
-    def line(self) -> str:
-        return (
-            f"{self.number},{self.steps},{self.total_reward!r},{self.outcome.value},"
-            f"{self.outcome.name.lower()},{self.total_steps}\n"
-        )
-
-
-def read_episodes(path: Path) -> Iterator[Episode]:
-    """Read episodes.csv, without a last row that is still being written."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        rows = csv.DictReader(line for line in file if line.endswith("\n"))
-        try:
-            for row in rows:
-                yield Episode(
-                    int(row["episode"]),
-                    int(row["steps"]),
-                    float(row["return"]),
-                    Outcome(int(row["outcome"])),
-                    int(row["total_steps"]),
-                )
-        except (KeyError, TypeError, ValueError, csv.Error):
-            raise NslError(f"{path}: line {rows.line_num} is not an episode's row") from None
 
 
 class RowFormat:

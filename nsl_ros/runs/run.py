@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import itertools
 import re
 import time
 from pathlib import Path
@@ -15,15 +14,15 @@ from nsl_ros.paths import user_path
 from nsl_ros.runs import folder, records
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint, Progress, Snapshot
+from nsl_ros.runs.episode_table import RECENT_EPISODES, Episode, recent_episodes
 from nsl_ros.runs.inheritance import inherit
 from nsl_ros.runs.policy import restoring
 from nsl_ros.runs.recorder import Recorder
-from nsl_ros.runs.records import Episode, RowFormat
+from nsl_ros.runs.records import RowFormat
 from nsl_ros.runs.request import Request
 from nsl_ros.settings import schema
 from nsl_ros.task import Outcome, Task, Vector
 
-RECENT_EPISODES = 20
 # These say how a run was started, not what it is.
 _UNRECORDED = ("out", "resume", "mock.arm")
 
@@ -159,7 +158,8 @@ class Run:
         inherited = inherit(self._request, self.task, self.learner)
         if recording:
             out = self.settings.out
-            self.folder = user_path(out) if out else _new_folder(self._request, self.task)
+            name = re.sub(r"[^\w-]+", "_", self._request.name or self.task.name or "run")[:60]
+            self.folder = user_path(out) if out else folder.new_folder(name)
             self._recorder = Recorder(self.folder)
             self._mark_boundary()
             self._recorder.create(self.checkpoint(), inherited)
@@ -186,7 +186,7 @@ class Run:
         rows = self._row_format.read(self.folder / folder.TRANSITIONS)
         kept = self.progress.steps if replays else len(rows)
         self._recorder.reopen(self.checkpoint(), self.progress, kept)
-        self.recent.extend(records.read_episodes(self.folder / folder.EPISODES))
+        self.recent.extend(recent_episodes(self.folder / folder.EPISODES))
         self._catch_up(rows[self.progress.steps : kept])
 
     def _catch_up(self, rows: records.Rows) -> None:
@@ -207,16 +207,3 @@ class Run:
         finally:
             if self._recorder:
                 self._recorder.close(checkpoint)
-
-
-def _new_folder(request: Request, task: Task) -> Path:
-    name = re.sub(r"[^\w-]+", "_", request.name or task.name or "run")[:60]
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in itertools.count(1):
-        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            path.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return path

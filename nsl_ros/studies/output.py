@@ -2,13 +2,9 @@
 
 import contextlib
 import csv
-import fcntl
 import io
-import itertools
 import math
-import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +13,6 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from nsl_ros.errors import NslError
 from nsl_ros.runs.folder import replacing
 from nsl_ros.runs.statistics import mean_interval
 
@@ -26,36 +21,8 @@ Row = Mapping[str, object]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def new_folder(kind: str) -> Path:
-    """Make a folder under runs/ that no other command gets, even one of the same second."""
-    stem = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
-    Path("runs").mkdir(exist_ok=True)
-    for attempt in itertools.count(1):
-        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        with contextlib.suppress(FileExistsError):
-            path.mkdir()
-            break
-    return path
-
-
 def is_occupied(folder: Path) -> bool:
     return any(folder.glob("[!.]*"))
-
-
-@contextlib.contextmanager
-def claiming(folder: Path) -> Iterator[None]:
-    """Make the folder, and keep every other study out of it."""
-    if folder.exists() and not folder.is_dir():
-        raise NslError(f"--out needs a folder, and {folder} is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.ExitStack() as held:
-        lock = os.open(folder, os.O_RDONLY)
-        held.callback(os.close, lock)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise NslError(f"another command is still writing to {folder}") from None
-        yield
 
 
 def interval_columns(samples: Mapping[str, Sequence[float]]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from nsl_ros.loop.controller_side import Step
-from nsl_ros.runs.records import Episode
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.request import resolve
 from nsl_ros.runs.run import Run
 from nsl_ros.runs.train import simulation, train

@@ -9,7 +9,7 @@ from pathlib import Path
 import matplotlib.style
 
 from nsl_ros.errors import NslError
-from nsl_ros.runs.folder import replacing
+from nsl_ros.runs.folder import claiming, replacing
 from nsl_ros.studies import output, published
 from nsl_ros.studies.claims import Verdict, judge
 from nsl_ros.studies.paper_figures import draw_figures
@@ -33,7 +33,7 @@ def reproduce(
     interrupted: Callable[[], bool] = bool,
 ) -> None:
     """A reproduction that was cut short has no result to keep, so it starts again."""
-    with output.claiming(folder):
+    with claiming(folder):
         saved = _saved_seeds(folder)
         usual = saved if resume and saved else range(PAPER_RUNS)
         first = usual.start if first_seed is None else first_seed

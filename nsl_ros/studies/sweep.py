@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nsl_ros.errors import NslError
 from nsl_ros.runs.catalog import make_plant
+from nsl_ros.runs.folder import claiming, new_folder
 from nsl_ros.settings import schema
 from nsl_ros.studies import cluster, output, sweep_table
 from nsl_ros.studies.grid import PLAN, Order, Plan, make_plan
@@ -41,8 +42,8 @@ def sweep(
                 return in_processes(run_job, jobs, workers, interrupted)
             return cluster.on_cluster(client, jobs, interrupted)
 
-        folder = folder or output.new_folder("sweep")
-        held.enter_context(output.claiming(folder))
+        folder = folder or new_folder("sweep")
+        held.enter_context(claiming(folder))
         if plan != _plan_for(order, folder, resume):
             raise NslError(f"{folder} has just been changed by another sweep; try again")
         plan.save(folder)

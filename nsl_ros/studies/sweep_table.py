@@ -39,7 +39,7 @@ Statuses = Mapping[tuple[str, int], Status]
 
 def measure(run: SavedRun) -> dict[str, float]:
     """Summarise a run's whole episodes. A budget in steps may leave it none."""
-    episodes = sorted(run.episodes())  # a spreadsheet may have reordered them
+    episodes = run.episodes()
     counted = run.checkpoint.latest.progress.episodes
     if len(episodes) != counted:
         raise NslError(

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from nsl_ros.runs.records import Episode
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.task import Array
 from nsl_ros.views import palette
 from nsl_ros.views.beliefs import Beliefs

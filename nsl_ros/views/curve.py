@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nsl_ros.runs.records import Episode
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.task import Array, Outcome
 from nsl_ros.views import palette
 from nsl_ros.views.chart import Chart

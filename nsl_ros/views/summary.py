@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nsl_ros.errors import NslError
 from nsl_ros.loop.task_message import decode_task, encode_task
 from nsl_ros.runs.catalog import with_bounds
-from nsl_ros.runs.records import Episode
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.run import Run
 from nsl_ros.task import Outcome, Task, Vector
 

@@ -138,6 +138,46 @@ def test_resuming_needs_a_folder(nsl, out):
     assert f"there is no folder {out}" in nsl("train", "mountain_car", "--resume", "--out", out)[1]
 
 
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda lines: "\ufeff" + "\r\n".join(lines),
+        lambda lines: "\n".join([lines[0], *reversed(lines[1:])]),
+        lambda lines: "".join(f"note,{line}\n" for line in lines) + ",,,,,,\n\n",
+    ],
+)
+def test_a_table_that_a_spreadsheet_saved_reads_and_resumes_the_same_and_is_kept(nsl, save):
+    nsl("train", "mountain_car", "--episodes", 6, "--out", "whole")
+    nsl("train", "mountain_car", "--episodes", 4, "--out", "run")
+    path, episodes = Path("run/episodes.csv"), SavedRun("run").episodes()
+    path.write_bytes(saved := save(path.read_text().splitlines()).encode())
+    assert SavedRun("run").episodes() == episodes
+    nsl("train", "--resume", "--episodes", 6, "--out", "run")
+    assert contents("run") == contents("whole")
+    assert Path("run/episodes.edited-1.csv").read_bytes() == saved
+
+
+def test_a_last_row_that_is_cut_anywhere_is_not_read(nsl):
+    nsl("train", "mountain_car", "--episodes", 2, "--out", "run")
+    path, first = Path("run/episodes.csv"), SavedRun("run").episodes()[:1]
+    text = path.read_text()
+    for end in range(text.index("\n2,") + 1, len(text) - 1):
+        path.write_text(text[:end])
+        assert SavedRun("run").episodes() == first
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [(",", ";", "it needs the columns episode,steps"), ("\n2,", "\n1,", "lost or doubled rows")],
+)
+def test_a_table_that_cannot_be_trusted_is_refused_and_left_alone(nsl, old, new, cause):
+    nsl("train", "mountain_car", "--episodes", 3, "--out", "run")
+    path = Path("run/episodes.csv")
+    path.write_text(text := path.read_text().replace(old, new))
+    assert cause in nsl("train", "--resume", "--episodes", 4, "--out", "run")[1]
+    assert path.read_text() == text
+
+
 def test_a_folder_in_use_is_refused(nsl, start):
     start(*NSL, "train", "mountain_car", "--speed", 1, "--out", "run")
     wait_for(Path("run/episodes.csv").exists)

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from nsl_ros.errors import NslError
-from nsl_ros.studies.output import claiming, new_folder, plus_minus, print_table, write_csv
+from nsl_ros.runs.folder import claiming, new_folder
+from nsl_ros.studies.output import plus_minus, print_table, write_csv
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():
@@ -28,5 +29,5 @@ def test_a_default_folder_is_new_even_within_a_second(monkeypatch):
 
 
 def test_two_studies_cannot_share_a_folder():
-    with claiming(Path("a")), pytest.raises(NslError, match="still writing"), claiming(Path("a")):
+    with claiming(Path("a")), pytest.raises(NslError, match="still going"), claiming(Path("a")):
         pass

@@ -11,7 +11,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from nsl_ros.nodes.markers import FRAME, Markers
-from nsl_ros.runs.records import Episode
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.task import Action, Outcome, Task, Variable
 from nsl_ros.views import palette
 from nsl_ros.views.beliefs import Beliefs

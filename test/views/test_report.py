@@ -11,8 +11,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from support import NSL
 
+from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
-from nsl_ros.runs.records import Episode
 from nsl_ros.task import Action, Outcome, Task, Variable
 from nsl_ros.views.curve import Curve, running_mean
 from nsl_ros.views.report.animation import animate

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.runs.catalog import with_bounds
+from nsl_ros.runs.episode_table import RECENT_EPISODES
 from nsl_ros.runs.policy import Policy
 from nsl_ros.runs.records import Rows
-from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.task import Array, Outcome
 from nsl_ros.views.curve import Curve, spread
 from nsl_ros.views.plane import tame

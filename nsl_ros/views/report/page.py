@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from nsl_ros.runs.episode_table import RECENT_EPISODES
 from nsl_ros.runs.folder import ABOUT, EPISODES, SavedRun
-from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.settings import schema
 from nsl_ros.views.report import figures
 from nsl_ros.views.report.animation import VIEW_BOX, animate

@@ -11,8 +11,8 @@ import numpy as np
 
 from nsl_ros.errors import NslError
 from nsl_ros.runs.checkpoint import CHECKPOINT, Progress
+from nsl_ros.runs.episode_table import RECENT_EPISODES
 from nsl_ros.runs.folder import SavedRun
-from nsl_ros.runs.run import RECENT_EPISODES
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.settings.declared import STOPPING_RULES, Settings
 from nsl_ros.task import Outcome
@@ -62,7 +62,7 @@ class _Seed(NamedTuple):
         saved = SavedRun(folder)
         settings, progress = saved.settings, saved.checkpoint.latest.progress
         spent = progress.exhausts(settings) or not (settings.episodes or settings.steps)
-        episodes = sorted(saved.episodes())  # a spreadsheet may have reordered them
+        episodes = saved.episodes()
         counts = len(episodes), max(len(saved.transitions()), progress.steps)
         finished = saved.checkpoint.closed and spent and len(episodes) >= progress.episodes
         return cls(folder, Curve.of(episodes), counts, settings, progress, finished)
