@@ -24,7 +24,7 @@ def activations(inputs: Array, exponents: Array) -> Array:
     """Return each unit's response to each row of inputs, given their `exponent_map`."""
     result: Array = np.concatenate([inputs, inputs * inputs], axis=1) @ exponents[:-1]
     result += exponents[-1]
-    result.clip(_FAINTEST, np.inf, out=result)
+    np.maximum(result, _FAINTEST, out=result)
     return np.exp(result, out=result)
 
 
