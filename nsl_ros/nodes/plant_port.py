@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Callable
+from typing import Any
 
 from std_msgs.msg import String
 
@@ -11,10 +12,13 @@ from nsl_ros.loop.task_message import encode_task
 from nsl_ros.loop.timing import Timing
 from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription
+from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription, pack
 from nsl_ros.nodes.presence import Presence
 from nsl_ros.nodes.reporting import OK, Diagnostics
 from nsl_ros.task import Task, Vector
+
+# A plant that is already here may be discovered this late.
+_DISCOVERY_SECONDS = 3.0
 
 
 class PlantPort:
@@ -41,21 +45,21 @@ class PlantPort:
         self._state = array_publisher(node, "state")
         self._diagnostics = Diagnostics(node)
         self.actions = array_subscription(node, "action", self._hear)
+        self._states: Any = None
+        self._own_states: set[bytes] = set()
         self._key: Vector = ()
         self._counted = (time.monotonic(), 0)
 
     def open(self) -> None:
         """Listen for a plant that is already here, even one with no heartbeat; then speak up."""
         host = self._host
-
-        def refuse(_: Vector) -> None:
-            raise locks.rival("plant", host.request.namespace)
-
-        others = array_subscription(host.node, "state", refuse)
+        self._states = array_subscription(host.node, "state", self._refuse_rival)
+        host.loop.leave_to_caller(self._states)
+        host.loop.every(0.1, self._listen_for_rivals)
         while not self._presence.settled and not host.interrupted():
             host.loop.run_once(0.01)
         self._presence.listen()
-        host.loop.forget(others)
+        self._listen_for_rivals()
         host.loop.every(1.0, lambda: self._task.publish(self._description))
         host.loop.every(1.0, self.diagnose)
 
@@ -70,6 +74,8 @@ class PlantPort:
             self._signals(signals)
         if reward:
             self._reward(reward)
+        if self._states:
+            self._own_states.add(pack(state))
         self._state(state)
 
     def diagnose(self) -> None:
@@ -85,6 +91,17 @@ class PlantPort:
             "latency_worst_ms": f"{1e3 * timing.worst:.3f}",
         }
         self._diagnostics.publish(*self.health(), figures)
+
+    def _listen_for_rivals(self) -> None:
+        if self._states:
+            self._host.loop.drain(self._states)
+            if self._presence.age > _DISCOVERY_SECONDS:
+                self._host.loop.forget(self._states)
+                self._states, self._own_states = None, set()
+
+    def _refuse_rival(self, state: Vector) -> None:
+        if pack(state) not in self._own_states:
+            raise locks.rival("plant", self._host.request.namespace)
 
     def _hear(self, message: Vector) -> None:
         if self._hear_action(message):

@@ -24,7 +24,7 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 
 @pytest.fixture
@@ -178,9 +178,15 @@ def test_a_newcomer_is_refused_and_another_namespace_is_undisturbed(sim, start, 
     assert contents("first") == contents("alone")
 
 
-def test_a_plant_that_holds_no_lock_is_noticed_by_its_traffic(start, ros, namespace):
+@pytest.mark.parametrize("heard_late", [False, True])
+def test_a_plant_that_holds_no_lock_is_noticed_by_its_traffic(start, ros, namespace, heard_late):
+    def report():
+        if tasks or not heard_late:
+            states.publish(Float64MultiArray(data=[1.0, 0.0, 0.5]))
+
+    tasks = ros.collect(String, "task")
     states = ros.node.create_publisher(Float64MultiArray, "state", 10)
-    ros.node.create_timer(0.02, lambda: states.publish(Float64MultiArray(data=[1.0, 0.0, 0.5])))
+    ros.node.create_timer(0.02, report)
     plant = start(*node_command("plant", namespace, plant="acrobot"))
     assert plant.wait() == 1
     assert "another plant is already running" in plant.output
