@@ -9,10 +9,10 @@ export ROS_LOCALHOST_ONLY := 1
 endif
 
 ifdef ROS_DISTRO
-# A sourced ROS brings its own rclpy, and the numpy that it was built against.
+# A sourced ROS brings its own rclpy, and the numpy that it was built against. What is there stays.
 VENV_FLAGS := --system-site-packages
 ROS_EXTRA :=
-UNPINNED := numpy|scipy|matplotlib|contourpy
+UNPINNED := numpy|scipy|matplotlib|contourpy|gymnasium
 else
 ROS_EXTRA := ros,
 UNPINNED := ^$$
@@ -43,5 +43,6 @@ bench: .venv/all.done
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	touch .venv/COLCON_IGNORE
 	grep -vE '^($(UNPINNED))==' constraints.txt > .venv/constraints.txt
+	$(BIN)/pip list --format=freeze | sed -nE '/^($(UNPINNED))==/p' >> .venv/constraints.txt
 	$(BIN)/pip install --quiet --constraint .venv/constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@
