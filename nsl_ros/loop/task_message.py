@@ -110,7 +110,7 @@ def _decode(fields: _Fields) -> Task:
         instance=_instance(fields),
         lock_step=fields.get("lock_step", bool, True),
         replayable=fields.get("replayable", bool, False),
-        action_form=form and _action_form(_Fields(form, '"action_form"'), len(action)),
+        action_form=_action_form(_Fields(form, '"action_form"'), len(action)) if form else None,
         signals=signals,
         formulas={name: _checked(text, str, "a formula") for name, text in formulas.items()},
     )

@@ -2,7 +2,7 @@ import contextlib
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from nsl_ros.errors import NslError
@@ -55,6 +55,7 @@ def test_what_is_no_json_object_is_refused(text):
 
 @settings(max_examples=200)
 @given(st.sampled_from(KEYS), anything)
+@example("action_form", {})
 def test_any_value_is_read_or_refused_cleanly(key, value):
     with contextlib.suppress(NslError):
         task = decode_task(json.dumps({**LEAST, key: value}))
