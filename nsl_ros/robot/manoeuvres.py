@@ -18,20 +18,17 @@ class Braking:
     A reversed motor or a frozen encoder would otherwise turn a brake into full power.
     """
 
-    # Seconds at the limit that it may spend with no fall in what it asks for. A swinging load can
-    # hide the fall for a moment, so a brake that has been seen to work gets longer. So does the
-    # guard, which has nobody to hand over to.
-    _SHORT_PATIENCE = 0.12
-    _LONG_PATIENCE = 0.3
+    # Seconds at the limit that it may spend with no fall in what it asks for. A swinging load
+    # can hide the fall for a moment, so the guard, which has nobody to hand over to, gets longer.
+    _FAULT_PATIENCE = 0.12
+    _GUARD_PATIENCE = 0.3
     _FALL = 0.97
-    _PROOF = 0.75  # of its first demand
 
     def __init__(self, meaning: Meaning, gate: Gate, after_fault: bool = False) -> None:
         self._meaning = meaning
         self._gate = gate
         self._until = (meaning.guard_still if after_fault else None) or meaning.guard_until
-        self._patience = self._SHORT_PATIENCE if after_fault else self._LONG_PATIENCE
-        self._first: float | None = None
+        self._patience = self._FAULT_PATIENCE if after_fault else self._GUARD_PATIENCE
         self._peak = self._effort = 0.0
         self._stepped = math.inf
 
@@ -39,10 +36,6 @@ class Braking:
         """Apply the formula once, and say whether the braking is done."""
         target = [value_of(formula, scope) for formula in self._meaning.guard_command]
         demand = self._gate.demand(target)
-        if self._first is None:
-            self._first = demand
-        elif demand < self._PROOF * self._first:
-            self._patience = self._LONG_PATIENCE
         if demand < self._FALL * self._peak:
             self._peak, self._effort = demand, 0.0
         self._peak = max(self._peak, demand)

@@ -109,6 +109,14 @@ class Meaning:
     def broken_limit(self, scope: Scope) -> Formula | None:
         return next((limit for limit in self.limits if holds(limit, scope)), None)
 
+    def limit_against_arming(self, scope: Scope) -> Formula | None:
+        """Their `time` counts from arming, so the limits that depend on it have to wait."""
+        timed = {TIME}
+        for name, formula in (*self._defines, *(own[:2] for own in self._state)):
+            if formula.names & timed:
+                timed.add(name)
+        return next((x for x in self.limits if not x.names & timed and holds(x, scope)), None)
+
     def unrest(self, scope: Scope) -> str:
         """Say that the robot is not in its rest pose."""
         assert self.rest is not None

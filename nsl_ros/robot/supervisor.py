@@ -106,7 +106,7 @@ class Supervisor:
         try:
             self._check_surroundings()
             scope = self.episodes.look(self._now())
-            if limit := self._meaning.broken_limit(scope):
+            if limit := self._meaning.limit_against_arming(scope):
                 return f"the hard limit {limit.setting} is broken: {limit.text}"
             if self._needs_rest and self._meaning.rest and not holds(self._meaning.rest, scope):
                 return self._meaning.unrest(scope)

@@ -114,16 +114,6 @@ def test_a_swinging_pole_does_not_drag_a_stopped_rig_to_its_end_stop(file, secon
     assert bench.rig.end_stop_touches == 0
 
 
-@pytest.mark.parametrize("state", [[0.4, 2.7, 0.8, -5.0], [-0.3, 2.6, 0.9, -5.7]])
-def test_a_brake_that_has_worked_is_not_given_up_while_a_falling_pole_tugs_the_cart(state):
-    bench = Workbench("cartpole_robot")
-    bench.policy = lambda _: (0.0,)
-    bench.arm(1).rig.state = state
-    bench.supervisor.stop(Stop("asked"))
-    bench.run_until(lambda: bench.stopped)
-    assert abs(bench.rig.state[2]) < 0.3
-
-
 def frozen_encoder(bench):
     bench.tamper = lambda reading: vars(reading).update(position=[0.0, 0.0], velocity=[1.0, 0.0])
 

@@ -242,3 +242,12 @@ def test_the_black_box_keeps_five_seconds_before_even_a_long_freeze(tmp_path):
     assert paths[0] != paths[1]
     assert (lines[0], lines[-1]) == ("time,phase,x,u,cause", '0.0,stopped,0,0.0,"frozen, badly"')
     assert 502 <= len(lines) <= 505
+
+
+@pytest.mark.parametrize("limit", ["time > 2", "late"])
+def test_a_hard_limit_on_time_counts_from_each_arming(limit):
+    bench = Workbench(define__late="time > 2", stop_when__overtime=limit, rest="")
+    for _ in range(2):
+        bench.run(3).arm(0)
+        assert bench.run_until(lambda: bench.stopped) == pytest.approx(2, abs=0.05)
+        assert "stop_when.overtime" in bench.cause
