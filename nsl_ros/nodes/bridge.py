@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from nsl_ros.loop.heartbeat import Beat
@@ -180,7 +180,8 @@ class BridgeNode:
             return
         self.host.log.error(f"stopped: {fault}")
         self._note()
-        self._saver.submit(self._save, self._box.table(str(fault)))
+        saving = self._saver.submit(self._save, self._box.table(str(fault)))
+        saving.add_done_callback(Future.result)  # prints any error
 
     def _save(self, table: list[list[object]]) -> None:
         """Into the run's folder, if that is on this host."""

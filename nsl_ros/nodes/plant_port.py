@@ -18,7 +18,7 @@ from nsl_ros.nodes.reporting import OK, Diagnostics
 from nsl_ros.task import Task, Vector
 
 # A plant that is already here may be discovered this late.
-_DISCOVERY_SECONDS = 3.0
+_DISCOVERY_SECONDS = 5.0
 
 
 class PlantPort:
@@ -45,6 +45,7 @@ class PlantPort:
         self._state = array_publisher(node, "state")
         self._diagnostics = Diagnostics(node)
         self.actions = array_subscription(node, "action", self._hear)
+        self._answered = False
         self._states: Any = None
         self._own_states: set[bytes] = set()
         self._key: Vector = ()
@@ -93,11 +94,12 @@ class PlantPort:
         self._diagnostics.publish(*self.health(), figures)
 
     def _listen_for_rivals(self) -> None:
+        """A plant that has been answered has a run to protect, so it is the other that must go."""
+        if self._states and (self._answered or self._presence.age > _DISCOVERY_SECONDS):
+            self._host.loop.forget(self._states)
+            self._states, self._own_states = None, set()
         if self._states:
             self._host.loop.drain(self._states)
-            if self._presence.age > _DISCOVERY_SECONDS:
-                self._host.loop.forget(self._states)
-                self._states, self._own_states = None, set()
 
     def _refuse_rival(self, state: Vector) -> None:
         if pack(state) not in self._own_states:
@@ -105,4 +107,5 @@ class PlantPort:
 
     def _hear(self, message: Vector) -> None:
         if self._hear_action(message):
+            self._answered = True
             self.timing.answered(time.monotonic())

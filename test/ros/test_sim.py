@@ -192,6 +192,24 @@ def test_a_plant_that_holds_no_lock_is_noticed_by_its_traffic(start, ros, namesp
     assert "another plant is already running" in plant.output
 
 
+def test_a_plant_that_has_been_answered_stays_when_another_speaks(start, ros, namespace):
+    states, actions = (
+        ros.node.create_publisher(Float64MultiArray, t, 10) for t in ("state", "action")
+    )
+    heard = ros.collect(Float64MultiArray, "state")
+
+    def answer_and_intrude():
+        actions.publish(Float64MultiArray(data=[1.0, 0.0, 0.0]))
+        if any(message.data[1] == 1 for message in heard):
+            states.publish(Float64MultiArray(data=[9.0, 9.0, 0.5]))
+
+    ros.node.create_timer(0.02, answer_and_intrude)
+    plant = start(*node_command("plant", namespace, plant="acrobot"))
+    plant.expect("waiting for an answer")
+    assert any(message.data[0] == 9 for message in heard)
+    assert plant.process.poll() is None
+
+
 def test_a_node_refuses_a_misspelt_key_in_its_own_parameter_file(start, namespace):
     Path("a file.yaml").write_text("/**:\n  ros__parameters:\n    discont: 1\n")
     controller = start(*node_command("controller", namespace, "a file.yaml"))
