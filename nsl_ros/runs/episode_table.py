@@ -31,11 +31,14 @@ class Episode(NamedTuple):
 def read_episodes(path: Path) -> Iterator[Episode]:
     """Yield the rows in the file's order, without a last one that is still being written."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines, parsed = itertools.tee(line for line in file if line.strip(", \n"))
+        written = (line.replace("\0", "") for line in file)  # a power cut can leave zeros
+        lines, parsed = itertools.tee(line for line in written if line.strip())
         next(lines, None)
         number = total_steps = 0
         try:
             for row, line in zip(csv.DictReader(parsed), lines, strict=False):
+                if "episode" in row and not (row["episode"] or "").strip()[:1].isdigit():
+                    continue  # a person's own row, such as an average
                 episode, may_be_cut = _episode(row), not line.endswith("\n")
                 if episode is None and not may_be_cut:
                     raise csv.Error(f"the row {line.strip()[:80]!r} is not an episode's")
@@ -59,7 +62,8 @@ def size_as_written(path: Path, episodes: int) -> int | None:
             line = file.readline()
             if not (line.startswith(start.encode()) and line.endswith(b"\n")):
                 return None
-        return file.tell()
+        size = file.tell()
+        return size if all(line[:1].isdigit() for line in file) else None
 
 
 def rewritten(path: Path, episodes: int) -> bytes:

@@ -20,6 +20,7 @@ from nsl_ros.settings.schema import Values
 DEFAULT_NAMESPACE = "/nsl"
 _GYM_STEPS = 5000
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w{0,63}){1,8}", re.ASCII)
+_HIDDEN_LINE = re.compile(r"#.*\n\s*\S")
 # A policy is only itself with the learner's settings that it was made with.
 _INHERITED = ("learner", "sarsa.centres", "sarsa.width", "bounds.")
 _INHERITED_IF_FROZEN = ("discount", "planner.")
@@ -87,6 +88,7 @@ def resolve(
         given = {"plant": gyms[-1], **given}
     files = tuple(parameter_file.locate(name) for name in names if not name.startswith(GYM))
     file_values, origins = parameter_file.read_files(list(files), namespace)
+    _refuse_hidden_lines(file_values, origins)
     values = _overlay(file_values, given)
     resumed = source = None
     out = user_path(values.get("out", ""))
@@ -124,6 +126,14 @@ def resolve(
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
     _check_formulas(settings, {name: path for name, path in origins.items() if name not in given})
     return Request(settings, namespace, files, given, file_values, resumed, source)
+
+
+def _refuse_hidden_lines(file_values: Values, origins: Mapping[str, Path]) -> None:
+    """The parser lets an escaped line break pass, so that a run's settings.yaml always resumes."""
+    for name, value in file_values.items():
+        texts = map(str, value if isinstance(value, tuple) else [value])
+        if any(map(_HIDDEN_LINE.search, texts)):
+            raise NslError(f"{origins[name]}: {name}: {parameter_file.HIDING_COMMENT}")
 
 
 def _check_formulas(settings: Settings, origins: Mapping[str, Path]) -> None:

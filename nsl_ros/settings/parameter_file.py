@@ -23,9 +23,9 @@ MAX_INCLUDES = 16
 PARAMETERS = "ros__parameters"
 # ROS itself reads these.
 _ROS_KEYS = ("start_type_description_service", "qos_overrides")
-_TAGS = (
-    None,
-    *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")),
+HIDING_COMMENT = (
+    "a # inside a value of several lines would hide the rest of a formula; "
+    "put the comment above the setting"
 )
 
 
@@ -122,20 +122,19 @@ def parse(source: str | bytes) -> Any:
 
 
 def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
-    line = f"line {event.start_mark.line + 1}"
+    start, end = event.start_mark, event.end_mark
+    line = f"line {start.line + 1}"
     if depth > MAX_DEPTH:
         raise NslError(f"{line}: nested more than {MAX_DEPTH} deep")
     if isinstance(event, yaml.AliasEvent):
         raise NslError(f"{line}: ROS does not allow aliases")
-    if event.tag not in _TAGS:
+    if event.tag and not event.tag.startswith("tag:yaml.org"):  # such as !!str
         raise NslError(f"{line}: YAML takes a leading ! for a tag; in a formula, write `not`")
-    several_lines = event.end_mark.line > event.start_mark.line
     if isinstance(event, yaml.ScalarEvent):
-        if several_lines and "#" in event.value:
-            raise NslError(
-                f"{line}: a # inside a value of several lines would hide the rest of a formula; "
-                "put the comment above the setting"
-            )
+        # The source's lines count, since YAML may have joined them. A block's first is its | or >.
+        lines = end.line - start.line + bool(end.column) - (event.style in ("|", ">"))
+        if lines > 1 and "#" in event.value:
+            raise NslError(f"{line}: {HIDING_COMMENT}")
         return event.value if event.value or event.style else None
     children = []
     while not isinstance(child := next(events), yaml.CollectionEndEvent):

@@ -144,6 +144,8 @@ def test_resuming_needs_a_folder(nsl, out):
         lambda lines: "\ufeff" + "\r\n".join(lines),
         lambda lines: "\n".join([lines[0], *reversed(lines[1:])]),
         lambda lines: "".join(f"note,{line}\n" for line in lines) + ",,,,,,\n\n",
+        lambda lines: "\n".join([*lines, "mean,,-430.2,,,", ""]),
+        lambda lines: "\n".join([*lines, "\0" * 99]),
     ],
 )
 def test_a_table_that_a_spreadsheet_saved_reads_and_resumes_the_same_and_is_kept(nsl, save):

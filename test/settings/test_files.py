@@ -86,6 +86,8 @@ def test_whole_numbers_serve_for_doubles():
         (body("goal: |", "  x > 1  # right", "  or x < -1"), "line 3.*put the comment above"),
         (body("goal: >", "  x > 1  # right", "  or x < -1"), "line 3.*put the comment above"),
         (body('goal: "x > 1  # right', '  or x < -1"'), "line 3.*put the comment above"),
+        (body("goal: >", "  x > 1  # right", "  or x < -1").rstrip(), "put the comment above"),
+        (body(r'goal: "x > 1  # right\nor x < -1"'), "goal.*put the comment above"),
         (body("include: base_robot", "reward: 1 +"), "reward: cannot read '1 +'"),
         (body("include: base_robot", "define.far: distanse"), "define.far: 'distanse' is not"),
         (body("seed: " + "[" * 1000), "nested more than 12 deep"),
@@ -111,6 +113,11 @@ def test_a_fault_is_named_with_its_file(text, cause):
 def test_a_formula_may_take_several_lines(style):
     lines = ("include: base_robot", "# either side", f"goal: {style}", "  x > 1", "  or x < -1")
     assert Meaning(load(body(*lines))).goal.text == "x > 1 or x < -1"
+
+
+def test_a_comment_that_hides_nothing_and_a_tuple_from_pyyaml_are_fine():
+    settings = load(body("goal: >", "  x > 1  # right", "sarsa.centres: !!python/tuple [3, 4]"))
+    assert (settings.goal, settings.sarsa.centres) == ("x > 1  # right\n", (3, 4))
 
 
 def test_another_encoding_is_refused():
