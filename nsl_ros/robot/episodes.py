@@ -75,6 +75,7 @@ class Episodes:
         self._limit_scope: Scope = {}
         self._armed_at = 0.0
         self._guard_is_set = False
+        self.guard_has_held = False  # since arming
         self._strikes = self._missed = 0
 
     @property
@@ -174,6 +175,7 @@ class Episodes:
 
     def _open(self, now: float) -> None:
         self._strikes, self._limit_scope, self._armed_at = 0, {}, now
+        self.guard_has_held = False
         self.gate.open()
 
     def _enter(self, phase: Phase, now: float) -> None:
@@ -276,6 +278,7 @@ class Episodes:
         if now >= self.due - _EARLY:
             self._take_step(now, failed=True)
         if stopped and not self.is_open:
+            self.guard_has_held = True
             self._after_episode(now)
         elif scope[TIME] > self._settings.guard.timeout:
             self._enter(Phase.GUARDING, now)

@@ -24,11 +24,16 @@ class Braking:
     _GUARD_PATIENCE = 0.3
     _FALL = 0.97
 
-    def __init__(self, meaning: Meaning, gate: Gate, after_fault: bool = False) -> None:
+    def __init__(
+        self, meaning: Meaning, gate: Gate, after_fault: bool = False, proven: bool = False
+    ) -> None:
+        """A brake is `proven` if it has worked, and nothing has gone wrong since."""
         self._meaning = meaning
         self._gate = gate
         self._until = (meaning.guard_still if after_fault else None) or meaning.guard_until
-        self._patience = self._FAULT_PATIENCE if after_fault else self._GUARD_PATIENCE
+        self._patience = (
+            self._FAULT_PATIENCE if after_fault and not proven else self._GUARD_PATIENCE
+        )
         self._peak = self._effort = 0.0
         self._stepped = math.inf
 

@@ -130,7 +130,10 @@ class Supervisor:
         first = self.mode is not Mode.BRAKING
         trusted = fault.may_brake and not self.episodes.awaits_person
         if trusted and self.mode is Mode.ARMED and self._meaning.guard_command:
-            self._braking = manoeuvres.Braking(self._meaning, self.episodes.gate, after_fault=True)
+            proven = isinstance(fault, Stop) and self.episodes.guard_has_held
+            self._braking = manoeuvres.Braking(
+                self._meaning, self.episodes.gate, after_fault=True, proven=proven
+            )
             self._enter(Mode.BRAKING)
         elif first or not fault.may_brake:
             self._go_safe()

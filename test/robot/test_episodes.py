@@ -6,7 +6,7 @@ import random
 import pytest
 from workbench import Workbench
 
-from nsl_ros.robot.fault import Stop
+from nsl_ros.robot.fault import Fault, Stop
 from nsl_ros.robot.jog import Jog
 from nsl_ros.task import Outcome
 
@@ -112,6 +112,31 @@ def test_a_swinging_pole_does_not_drag_a_stopped_rig_to_its_end_stop(file, secon
     bench.arm(0.6 + seconds).supervisor.stop(Stop("asked"))
     assert bench.run(10).stopped
     assert bench.rig.end_stop_touches == 0
+
+
+def after_the_guard_has_held():
+    bench = Workbench("cartpole_robot").arm(0)
+    bench.run_until(lambda: bench.endings)
+    bench.policy = lambda _: (0.0,)
+    bench.run_until(lambda: bench.episodes.episode == 2)
+    return bench
+
+
+@pytest.mark.parametrize("state", [[0.4, 2.7, 0.8, -5.0], [-0.3, 2.6, 0.9, -5.7]])
+def test_an_ordinary_stop_trusts_a_proven_brake_while_a_falling_pole_tugs_the_cart(state):
+    bench = after_the_guard_has_held()
+    bench.rig.state = state
+    bench.supervisor.stop(Stop("asked"))
+    bench.run_until(lambda: bench.stopped)
+    assert abs(bench.rig.state[2]) < 0.3
+
+
+@pytest.mark.parametrize("stop", ["estop", "ordinary, never proven"])
+def test_no_other_stop_is_patient_with_a_reversed_motor(stop):
+    bench = after_the_guard_has_held() if stop == "estop" else Workbench("cartpole_robot").arm(0.6)
+    bench.wiring, bench.rig.state = -1.0, [0.0, 0.0, 1.0, 0.0]
+    bench.supervisor.request_stop((Fault if stop == "estop" else Stop)(stop))
+    assert bench.run_until(lambda: bench.stopped) < 0.2
 
 
 def frozen_encoder(bench):
