@@ -34,11 +34,8 @@ def test_each_guardian_outranks_what_it_guards_and_planning_outranks_nothing(sta
     program.expect("bridge: armed")
     pids = [program.node_pid(name) for name in ("viewer", "controller", "bridge", "watchdog")]
     wait_for(lambda: list(map(rank, pids)) == [0, 1, 2, 3])
-    (worker,) = (
-        pid
-        for pid, words in program.members().items()
-        if "nsl_ros.learning.planner.worker" in words
-    )
+    module = "nsl_ros.learning.planner.worker"
+    (worker,) = wait_for(lambda: [pid for pid, x in program.members().items() if module in x])
     assert rank(worker) == 0
     wait_for(lambda: os.getpriority(os.PRIO_PROCESS, worker) >= 10)
 

@@ -205,8 +205,7 @@ def test_a_plant_that_has_been_answered_stays_when_another_speaks(start, ros, na
 
     ros.node.create_timer(0.02, answer_and_intrude)
     plant = start(*node_command("plant", namespace, plant="acrobot"))
-    plant.expect("waiting for an answer")
-    assert any(message.data[0] == 9 for message in heard)
+    wait_for(lambda: sum(m.data[0] == 9 for m in heard) > 50 or plant.process.poll() is not None)
     assert plant.process.poll() is None
 
 
