@@ -82,6 +82,11 @@ class Action:
     high: float
     values: Vector = ()
     ordered: bool = True
+    # How a robot takes it. These leave the meaning of a value alone, so they are not compared.
+    max_rate: float = dataclasses.field(default=math.inf, compare=False, repr=False)  # per s
+    safe: float = dataclasses.field(default=0.0, compare=False, repr=False)
+    # For a position target: the signal that measures it. Its rest is that signal, never `safe`.
+    position: str = dataclasses.field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not all(abs(x) < _NO_BOUND for x in (self.low, self.high, *self.values)):
@@ -161,8 +166,15 @@ class Task:
 
     @property
     def rest(self) -> Vector:
-        """The action nearest to doing nothing; it is in force when an episode starts."""
-        return tuple(action.nearest(0.0) for action in self.action)
+        """The action nearest to doing nothing. A position target has none: see `idle`."""
+        return tuple(action.nearest(action.safe) for action in self.action)
+
+    def idle(self, previous: Vector) -> Vector:
+        """Return the action that does nothing after `previous`: a position target stays."""
+        return tuple(
+            action.nearest(old if action.position else action.safe)
+            for action, old in zip(self.action, previous, strict=True)
+        )
 
     def difference(self, other: "Task") -> str:
         """Say why a policy for `other` does not fit this task, or return "" if it does."""

@@ -20,11 +20,20 @@ class Learner(abc.ABC):
     In an episode a run calls `begin_episode`, then `act` on every state, the last one too. After
     each `act` but the first it calls `observe` with the step that led there. Against a plant that
     does not wait, an `observe` may come late or not at all. States and rewards are always finite.
+
+    Making one is cheap, and raises `NslError` for any task that it cannot take. That is how a
+    robot is refused before it moves.
     """
 
+    discount: float  # γ in force, whether the settings gave it or the learner chose it
     td_error = math.nan
     temperature = math.nan
     needs_previous = False  # whether `greedy` depends on the previous action
+
+    @property
+    @abc.abstractmethod
+    def has_policy(self) -> bool:
+        """Whether `greedy` rests on anything that was learned."""
 
     @abc.abstractmethod
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:

@@ -38,7 +38,7 @@ class Sarsa(Learner):
         action_as_input: bool = True,
     ) -> None:
         self._settings = settings
-        self._discount = DEFAULT_DISCOUNT if discount is None else discount
+        self.discount = DEFAULT_DISCOUNT if discount is None else discount
         spans = [_span(variable) for variable in task.state]
         centres = _centres(task, settings)
         self._code = ActionCode(task.action, centres[len(spans) :], settings.width, action_as_input)
@@ -70,6 +70,10 @@ class Sarsa(Learner):
         self._before = self._latest = self._evaluate(tuple(low for low, _ in spans))
         self._latest_is_current = False
 
+    @property
+    def has_policy(self) -> bool:
+        return bool(self.weights.any())
+
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._drawn = random, []
         if learning:
@@ -88,7 +92,7 @@ class Sarsa(Learner):
         """δ = r + γ Q(s′, a′) − Q(s, a), then w += η δ φ(s, a): equations 17 and 20."""
         state, action, target, next_state, outcome, _ = transition
         if outcome not in TERMINAL:
-            target += self._discount * self._value(next_state, next_action)
+            target += self.discount * self._value(next_state, next_action)
         # `act` has seen this state one step ago: its heights still hold, but its values do not.
         _, heights, total, _ = self._before if self._before[0] is state else self._evaluate(state)
         gradient = (self._known.get(action) or self._encode(action))[2].dot(heights[None]).ravel()

@@ -16,7 +16,7 @@ from nsl_ros.learning.planner.memory import Backlog, Scribe, as_inherited, row_w
 from nsl_ros.learning.planner.plan import Plan, expect, flatten, length, read_plan
 from nsl_ros.learning.planner.policy import Policy
 from nsl_ros.learning.planner.settings import PlannerSettings
-from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
+from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Variable, Vector
 
 # The default discount looks this far ahead, within these numbers of steps.
 _HORIZON_SECONDS = 4.0
@@ -41,7 +41,7 @@ class Planner(Learner):
         self._task, self._settings = task, settings
         fewest, most = _HORIZON_STEPS
         horizon = min(max(_HORIZON_SECONDS / task.period, fewest), most)
-        self._discount = min(1 - 1 / horizon if discount is None else discount, 1 - 1 / most)
+        self.discount = min(1 - 1 / horizon if discount is None else discount, 1 - 1 / most)
         self._memory = np.empty((0, row_width(task)))
         self._backlog = Backlog(self._memory)
         self._steps = 0
@@ -58,6 +58,10 @@ class Planner(Learner):
     @property
     def needs_previous(self) -> bool:  # type: ignore[override]
         return bool(self._policy and self._policy.delay)
+
+    @property
+    def has_policy(self) -> bool:
+        return self._policy is not None
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._learning = random, learning
@@ -90,8 +94,9 @@ class Planner(Learner):
         self._replan_if_due()
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
-        policy = self._policy
-        return policy.choose(state, previous, policy.plan.values) if policy else self._task.rest
+        if policy := self._policy:
+            return policy.choose(state, previous, policy.plan.values)
+        return self._task.idle(previous)
 
     def values(self, states: Array) -> tuple[Array, Array]:
         """These come straight from the grid; `greedy` refines them by a search."""
@@ -200,7 +205,7 @@ class Planner(Learner):
         with self._lock:
             self._urgent = False
             experience = self._memory, self._backlog.rows, self._steps
-        return Job(self._task, self._settings, self._discount, *experience, delay, final)
+        return Job(self._task, self._settings, self.discount, *experience, delay, final)
 
     def _adopt(self, job: Job, result: Result) -> None:
         prepared = self._prepare(result.plan)
@@ -225,9 +230,17 @@ def _refuse_if_too_large(task: Task) -> None:
         )
     # Until data show which variables pair up as angles, all that might are assumed to.
     moving = [variable for variable in task.state if variable.low < variable.high]
-    pairable = sum(not variable.angle and variable.low < 0 < variable.high for variable in moving)
+    pairable = sum(_may_pair(variable, task) for variable in moving)
     if len(moving) - pairable // 2 > MAX_VARIABLES:
         raise NslError(
             f"the task has {len(moving)} state variables; the planner's grid of values can hold "
             f"{MAX_VARIABLES}, or up to {MAX_OBSERVATIONS} if they are cosines and sines of angles"
         )
+
+
+def _may_pair(variable: Variable, task: Task) -> bool:
+    """A robot's formulas say what is a cosine or a sine, so it need not move to show that."""
+    if task.formulas:
+        formula = task.formulas.get(f"state.{variable.name}", "")
+        return task.formulas.get(f"define.{formula}", formula).startswith(("cos(", "sin("))
+    return not variable.angle and variable.low < 0 < variable.high
