@@ -16,7 +16,7 @@ def peers_python() -> Path:
     python, ready = _ENVIRONMENT / "bin" / "python", _ENVIRONMENT / "installed"
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", _ENVIRONMENT], check=True)
-        packages = (*_PACKAGES, f"gymnasium=={gymnasium.__version__}")
+        packages = (*_PACKAGES, f"gymnasium[mujoco]=={gymnasium.__version__}")
         subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         ready.touch()
     return python

@@ -28,6 +28,9 @@ _DQN = {
 }
 _SAC: dict[str, tuple[int, dict[str, Any]]] = {
     "Pendulum-v1": (20_000, {"learning_rate": 1e-3}),
+    # The library's own defaults. The Zoo's would spend the first 10,000 steps at random.
+    "Reacher-v5": (100_000, {}),
+    "InvertedDoublePendulum-v5": (100_000, {}),
     "MountainCarContinuous-v0": (
         50_000,
         {

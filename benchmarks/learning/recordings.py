@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from nsl_ros.learning.planner.actions import action_features
-from nsl_ros.learning.planner.coordinates import find_coordinates
-from nsl_ros.learning.planner.fitting import fit_model
-from nsl_ros.learning.planner.memory import Experience
+from nsl_ros.learning.planner.experience import Experience
+from nsl_ros.learning.planner.model.coordinates import find_coordinates
+from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset
+from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
 from nsl_ros.task import Action, Array, Task, Variable
 
 _PERIOD, _WINDOW = 0.02, 5  # s, steps
@@ -49,8 +50,8 @@ def _errors(training: list[tuple[Array, Array]], states: Array, torques: Array) 
     parts = [(x[:-1], x[1:], u, np.vstack([u[:1], u[:-1]])) for x, u in training]
     columns = [np.vstack(column) for column in zip(*parts, strict=True)]
     seen = Experience(*columns, *np.zeros((4, len(columns[0]))))
-    coordinates = find_coordinates(_TASK, seen.state, seen.next_state)
-    model = fit_model(_TASK, seen, coordinates, np.zeros(2), np.random.default_rng(0))
+    data = Dataset(_TASK, seen, find_coordinates(_TASK, seen.state, seen.next_state))
+    model, _ = fit_gaussian_dynamics(data, NO_DELAY, np.random.default_rng(0))
     late = model.delay[0]
     felt = action_features(
         _TASK, (1 - late) * torques + late * np.vstack([torques[:1], torques[:-1]])
@@ -58,7 +59,6 @@ def _errors(training: list[tuple[Array, Array]], states: Array, torques: Array) 
     starts = states[:-_WINDOW]
     points = starts.copy()
     for step in range(_WINDOW):
-        inputs = np.hstack([coordinates.features(points), felt[step : step + len(points)]])
-        points += model.motion(inputs)[:, :-1]
+        points, _ = model.predict(points, felt[step : step + len(points)])
     guesses = points[:, :2], starts[:, :2] + _WINDOW * _PERIOD * starts[:, 2:]
     return [float(np.sqrt(np.mean((guess - states[_WINDOW:, :2]) ** 2))) for guess in guesses]

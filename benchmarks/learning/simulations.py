@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from nsl_ros.task import Array
 
 
-class _Simulation(gymnasium.Env[Any, Any]):
+class Simulation(gymnasium.Env[Any, Any]):
     """Observations declare no bounds."""
 
     dt: float
@@ -41,7 +41,7 @@ class _Simulation(gymnasium.Env[Any, Any]):
         return self.observe(), float(reward), bool(ended), False, {"is_success": bool(success)}
 
 
-class PointMass(_Simulation):
+class PointMass(Simulation):
     """Six variables and three forces: come within 0.15 of a point, paying for the distance."""
 
     dt, observed, steps = 0.1, 6, 100
@@ -58,7 +58,7 @@ class PointMass(_Simulation):
         return 10.0 if arrived else -distance, arrived, arrived
 
 
-class BallAndBeam(_Simulation):
+class BallAndBeam(Simulation):
     """Hold a ball 150 mm off-centre on a beam driven by its angular acceleration.
 
     Readings are noisy, in millimetres and degrees. Losing the ball or tilting by 30° ends it.
@@ -84,7 +84,7 @@ class BallAndBeam(_Simulation):
         return 0.0 if lost else 1000 * math.exp(-miss / 0.1), lost, miss < 0.02 and not lost
 
 
-class Ferry(_Simulation):
+class Ferry(Simulation):
     """Cross a gusty river to a jetty that only its reward reveals, by throttle and rudder.
 
     The heading comes as a sine and a cosine. Touching a bank or leaving the reach is a failure.
@@ -110,7 +110,7 @@ class Ferry(_Simulation):
         return reward, docked or aground, docked
 
 
-class Boiler(_Simulation):
+class Boiler(Simulation):
     """Keep a tank's level and temperature in a band by one of five unordered commands.
 
     The reward is 0.01 inside the band and nothing outside. The heater takes time to warm up.

@@ -12,6 +12,7 @@ import numpy as np
 
 from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.learner import Arrays
+from nsl_ros.learning.planner.migration import from_format_1
 from nsl_ros.loop.task_message import decode_task, encode_task
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import Settings
@@ -19,7 +20,7 @@ from nsl_ros.settings.schema import Values
 from nsl_ros.task import Task
 
 CHECKPOINT = "checkpoint.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**30
 MAX_ARRAYS = 1000
 _MAX_DESCRIPTION = 2**22
@@ -105,9 +106,9 @@ class Checkpoint:
     @classmethod
     def _from_arrays(cls, arrays: dict[str, Any]) -> "Checkpoint":
         version = int(arrays.pop("format_version"))
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise NslError(
-                f"it has format {version} and this nsl_ros reads format {FORMAT_VERSION}; upgrade"
+                f"it has format {version} and this nsl_ros reads up to format {FORMAT_VERSION}; upgrade"
             )
         if arrays["description"].nbytes > _MAX_DESCRIPTION:
             raise NslError(f"its description is over the limit of {_MAX_DESCRIPTION >> 20} MiB")
@@ -124,12 +125,15 @@ class Checkpoint:
 
         latest = snapshot("latest", {})
         shared = {name: latest.arrays[name] for name in description["shared"]}
+        boundary = snapshot("boundary", shared) if description["boundary"] else None
+        if version == 1:
+            latest, boundary = _migrated(latest), boundary and _migrated(boundary)
         return cls(
             task=decode_task(description["task"]),
             values=schema.check(description["values"]),
             file_values=schema.check(description["file_values"]),
             latest=latest,
-            boundary=snapshot("boundary", shared) if description["boundary"] else None,
+            boundary=boundary,
             closed=bool(description["closed"]),
         )
 
@@ -140,11 +144,17 @@ _DAMAGE = (
     ValueError,
     TypeError,
     KeyError,
+    IndexError,
     AttributeError,
     RuntimeError,
     zipfile.BadZipFile,
     zlib.error,
 )
+
+
+def _migrated(snapshot: Snapshot) -> Snapshot:
+    """Only the planner's arrays differ between formats 1 and 2."""
+    return Snapshot(snapshot.progress, from_format_1(snapshot.arrays))
 
 
 def _first_unsound(arrays: Arrays) -> str:

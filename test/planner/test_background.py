@@ -12,7 +12,7 @@ from support import wait_for
 
 from nsl_ros.errors import NslError
 from nsl_ros.learning.planner import background
-from nsl_ros.task import Task, Transition, Variable
+from nsl_ros.task import Transition
 
 
 @pytest.fixture
@@ -101,11 +101,10 @@ def raises_in_the_end(planner, message):
 
 def test_a_refusal_in_the_worker_reaches_the_run():
     plant = Puck()
-    plant.task = Task(1, tuple(Variable(f"x{i}") for i in range(7)), plant.task.action)
     planner = new_planner(plant, lock_step=False)
-    for state in map(tuple, np.random.default_rng(0).normal(size=(220, 7))):
-        planner.observe(Transition(state, (0,), 0, state, 0, (0,)), (0,))
-    raises_in_the_end(planner, "the task has 7 state variables")
+    for state in map(tuple, np.random.default_rng(0).normal(size=(30, 2))):
+        planner.observe(Transition(state, (0,), 1e35, state, 0, (0,)), (0,))
+    raises_in_the_end(planner, r"a state or reward reached 1e\+35")
     planner.close()
 
 

@@ -6,27 +6,32 @@ import numpy as np
 import pytest
 from planner.lab import Puck, wander
 
-from nsl_ros.learning.planner.coordinates import find_coordinates
-from nsl_ros.learning.planner.evidence import Prior, surprise_and_gradient
-from nsl_ros.learning.planner.fitting import fit_model
-from nsl_ros.learning.planner.grid import product
-from nsl_ros.learning.planner.memory import Experience, Scribe, thin, without_glitches
-from nsl_ros.learning.planner.network import Network
-from nsl_ros.learning.planner.patch import recover_patch
-from nsl_ros.learning.planner.regression import Regression
+from nsl_ros.learning.planner.experience import Experience, RowWriter, thin, without_glitches
+from nsl_ros.learning.planner.model.coordinates import find_coordinates
+from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset
+from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
+from nsl_ros.learning.planner.objective.fit import fit_objective
+from nsl_ros.learning.planner.objective.sparse_reward import refit_sparse_reward
+from nsl_ros.learning.planner.regression.evidence import Prior, cost_and_gradient
+from nsl_ros.learning.planner.regression.gaussian_process import GaussianProcess
+from nsl_ros.learning.planner.regression.rbf import RbfNetwork
+from nsl_ros.learning.planner.solvers.grid.grid import product
+from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
 
 
 def rows_of(pairs):
-    scribe = Scribe()
-    return np.array([scribe.row(*pair) for pair in pairs])
+    writer = RowWriter()
+    return np.array([writer.row(*pair) for pair in pairs])
 
 
 def model_of(task, pairs):
     seen = Experience.of(rows_of(pairs), task)
     coordinates = find_coordinates(task, seen.state, seen.next_state)
-    return fit_model(task, seen, coordinates, np.zeros(2), np.random.default_rng(0))
+    data, random = Dataset(task, seen, coordinates), np.random.default_rng(0)
+    dynamics, hindsight = fit_gaussian_dynamics(data, NO_DELAY, random)
+    return Transitions(dynamics, fit_objective(data, hindsight, random, quadratic=False))
 
 
 def plain_task(variables):
@@ -38,7 +43,7 @@ def test_the_gradient_of_the_evidence_matches_finite_differences():
     data, point = (random.normal(size=(15, 3)), random.normal(size=15)), random.normal(0, 0.5, 8)
 
     def cost(logarithms):
-        return surprise_and_gradient(Prior.from_logarithms(logarithms), *data)
+        return cost_and_gradient(Prior.from_logarithms(logarithms, 3), *data)
 
     slopes = [(cost(point + h)[0] - cost(point - h)[0]) / 2e-6 for h in 1e-6 * np.eye(8)]
     assert cost(point)[1] == pytest.approx(slopes, rel=1e-4, abs=1e-6)
@@ -46,7 +51,7 @@ def test_the_gradient_of_the_evidence_matches_finite_differences():
 
 def test_a_network_is_the_same_on_a_product_and_with_inputs_fixed():
     random = np.random.default_rng(0)
-    network = Network(*(random.normal(size=s) for s in [(5, 2), (5, 2), (5, 3), (2, 3), 3]))
+    network = RbfNetwork(*(random.normal(size=s) for s in [(5, 2), (5, 2), (5, 3), (2, 3), 3]))
     xs, ys = random.normal(size=4), random.normal(size=3)
     expected = network(product([xs, ys]))
     left, right = product([xs, ys[:1]]), product([xs[:1], ys])
@@ -59,7 +64,7 @@ def test_a_robust_fit_ignores_a_few_glitches():
     inputs = random.uniform(-1, 1, (150, 2))
     truth = np.sin(3 * inputs[:, 0])
     targets = truth + 2 * (np.arange(150) % 50 == 0)
-    network = Regression(inputs, targets, np.arange(150), robust=True).fit(inputs, random)
+    network = GaussianProcess(inputs, targets, np.arange(150), robust=True).fit(inputs, random)
     assert network(inputs)[:, 0] == pytest.approx(truth, abs=0.03)
 
 
@@ -94,7 +99,7 @@ def test_an_oscillator_is_not_taken_for_an_angle():
 @pytest.mark.parametrize("late", [0, 0.4, 1])
 def test_the_delay_is_found(late):
     plant = Puck(late=late)
-    assert model_of(plant.task, wander(plant, 3)).delay[0] == pytest.approx(late)
+    assert model_of(plant.task, wander(plant, 3)).dynamics.delay[0] == pytest.approx(late)
 
 
 def test_a_wall_stops_the_car_and_does_not_spoil_the_fit():
@@ -119,7 +124,7 @@ def test_a_disturbance_counts_as_noise_and_a_sensor_does_not():
         (Transition(states[i], (u,), 0, states[i + 1], Outcome.RUNNING, (0,)), (0,))
         for i, u in enumerate(actions)
     ]
-    disturbed, sensed = model_of(plain_task(2), pairs).noise
+    disturbed, sensed = model_of(plain_task(2), pairs).dynamics.noise
     assert disturbed == pytest.approx(0.1, rel=0.3)
     assert sensed < 0.07
 
@@ -134,15 +139,15 @@ def test_a_reward_in_a_small_patch_of_a_wide_range_is_kept():
         for state, reward in zip(map(tuple, states), rewards, strict=True)
     ]
     points = np.array([[300.0, 300], [312, 300], [300, 288], [800, 100]])
-    paid = model_of(plain_task(2), pairs).state_rewards(points)
+    paid = model_of(plain_task(2), pairs).objective.state_rewards(points)
     assert paid == pytest.approx([1, 0, 0, 0], abs=0.3)
 
 
 def test_rewards_that_fall_by_chance_are_not_taken_for_a_patch():
     random = np.random.default_rng(0)
     inputs, rewards = random.uniform(-1, 1, (150, 2)), 1.0 * (random.random(150) < 0.05)
-    network = Network.constant(2, rewards.mean())
-    assert recover_patch(network, inputs, rewards, 2, random) is network
+    network = RbfNetwork.constant(2, rewards.mean())
+    assert refit_sparse_reward(network, inputs, rewards, 2, random) is network
 
 
 class EndingPuck(Puck):
@@ -160,7 +165,7 @@ class EndingPuck(Puck):
 
 def test_each_end_is_learned_with_its_pay_and_a_failure_overrides_a_goal():
     model = model_of(Puck().task, wander(EndingPuck(), 60))
-    chance, pay = model.ending(
+    chance, pay = model.objective.ending(
         np.array([[0, 0], [-0.8, -0.3], [0, 0.7], [-0.8, -0.7]]), np.zeros((1, 1))
     )
     assert chance == pytest.approx([0, 1, 1, 1], abs=0.05)

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from nsl_ros.learning.planner.coordinates import Coordinates
-from nsl_ros.learning.planner.grid import Grid, product
-from nsl_ros.learning.planner.layout import measure_demand
-from nsl_ros.learning.planner.novelty import remoteness
-from nsl_ros.learning.planner.scatter import Scatter
+from nsl_ros.learning.planner.model.coordinates import Coordinates
+from nsl_ros.learning.planner.solvers.grid.grid import Grid, product
+from nsl_ros.learning.planner.solvers.grid.knots import measure_demand
+from nsl_ros.learning.planner.solvers.grid.novelty import remoteness
+from nsl_ros.learning.planner.solvers.grid.process_noise import ProcessNoise
 
 
 def grid_of(*axes, angle=False):
@@ -63,7 +63,7 @@ def test_remoteness_is_the_distance_to_the_nearest_visit():
 def test_scatter_adds_the_variance_of_the_noise(axis, deviation):
     grid = grid_of(np.linspace(-2, 2, 41), np.linspace(-2, 2, 41))
     squares = np.float32(product(grid.axes)[:, axis] ** 2)
-    scattered = Scatter(grid, deviation * np.eye(2)[axis])(squares)
+    scattered = ProcessNoise(grid, deviation * np.eye(2)[axis])(squares)
     assert scattered[grid.size // 2] == pytest.approx(deviation**2, rel=0.02)
 
 

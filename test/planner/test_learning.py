@@ -201,17 +201,19 @@ def test_a_plant_that_never_moves_or_pays_gets_the_rest_action():
     assert teach(new_planner(plant), plant, [0]).greedy((0.0, 0.0), (0.0,)) == (0.0,)
 
 
-def test_too_many_observations_are_refused_at_once():
-    with pytest.raises(NslError, match=r"has 13 state variables; .* can hold 6, or up to 12 if"):
-        new_planner(Static(13))
+def test_too_many_variables_are_refused_at_once():
+    new_planner(Static(32))
+    with pytest.raises(NslError, match=r"has 33 state variables, .* the planner takes 32$"):
+        new_planner(Static(33))
+    with pytest.raises(NslError, match=r"has 7 state variables, .* planner.solver grid takes 6$"):
+        new_planner(Static(7), solver="grid")
 
 
-def test_too_many_variables_are_refused_once_they_prove_not_to_be_angles():
-    plant = Static(7)
-    with pytest.raises(NslError, match=r"has 7 state variables, counting .* can hold 6$"):
-        teach(new_planner(plant), plant, range(2))
-    with pytest.raises(NslError, match="has 7 state variables"):
-        teach(new_planner(plant), plant, [0]).finish()
+def test_what_might_have_been_angles_is_learned_even_if_it_was_not():
+    plant = Static(40)
+    state = tuple(Variable(f"x{i}", -1, 1) for i in range(40))
+    plant.task = dataclasses.replace(plant.task, state=state)
+    assert teach(new_planner(plant), plant, [0]).has_policy
 
 
 def test_too_many_unordered_actions_are_refused():

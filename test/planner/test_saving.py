@@ -55,8 +55,8 @@ def test_any_array_of_the_wrong_shape_or_not_finite_is_refused(saved):
 
 
 def test_an_index_out_of_range_is_refused(saved):
-    with pytest.raises(NslError, match=r"the saved plan\.best is not within 0 to 8"):
-        new_planner(Puck()).restore({**saved, "plan.best": saved["plan.best"] + 9})
+    with pytest.raises(NslError, match=r"the saved plan\.grid\.best is not within 0 to 8"):
+        new_planner(Puck()).restore({**saved, "plan.grid.best": saved["plan.grid.best"] + 9})
 
 
 def test_acting_on_a_saved_plan_needs_no_scipy_and_no_thread(saved):

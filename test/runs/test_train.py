@@ -40,7 +40,7 @@ def test_a_run_learns_and_leaves_a_whole_folder(nsl):
     assert "(95% interval)" in output
     assert output.endswith("Run folder: run\n")
     with np.load("run/checkpoint.npz", allow_pickle=False) as arrays:
-        assert dict(arrays)["format_version"] == 1
+        assert dict(arrays)["format_version"] == 2
 
 
 def test_the_saved_settings_repeat_the_run(nsl):

@@ -7,7 +7,6 @@ import numpy as np
 
 from nsl_ros.task import Action, Array, Task, Vector
 
-MAX_UNORDERED = 64
 # A larger set of combinations is sampled.
 _MOST_COMBINATIONS = 64
 
@@ -16,12 +15,16 @@ def action_features(task: Task, actions: Array) -> Array:
     """Scale ordered variables to ±1, and give each value of an unordered one its own column."""
     columns = []
     for variable, chosen in zip(task.action, actions.T, strict=True):
-        if _is_unordered(variable):
+        if is_unordered(variable):
             columns += [(chosen == value) * 1.0 for value in variable.values]
         else:
             middle, half = (variable.high + variable.low) / 2, (variable.high - variable.low) / 2
             columns.append((chosen - middle) / (half or 1))
     return np.column_stack(columns)
+
+
+def feature_count(task: Task) -> int:
+    return sum(len(action.values) if is_unordered(action) else 1 for action in task.action)
 
 
 def action_set(task: Task, wanted: int) -> Array:
@@ -41,12 +44,18 @@ def action_set(task: Task, wanted: int) -> Array:
     return actions[np.argsort(effort.sum(axis=1), kind="stable")]
 
 
-def random_action(task: Task, random: np.random.Generator) -> Vector:
-    """Strong actions are the likelier, since they show the most."""
+def random_action(task: Task, random: np.random.Generator, power: float = 1.0) -> Vector:
+    """Strong actions are the likelier, since they show the most.
+
+    A continuous variable uses the share `power` of its range, around the middle.
+    """
     return tuple(
         variable.values[random.integers(len(variable.values))]
         if variable.values
-        else variable.nearest(variable.low + (variable.high - variable.low) * random.beta(0.5, 0.5))
+        else variable.nearest(
+            variable.low
+            + (variable.high - variable.low) * ((1 - power) / 2 + power * random.beta(0.5, 0.5))
+        )
         for variable in task.action
     )
 
@@ -62,12 +71,12 @@ def jitter(task: Task, action: Vector, size: float, random: np.random.Generator)
     )
 
 
-def _is_unordered(variable: Action) -> bool:
+def is_unordered(variable: Action) -> bool:
     return not variable.ordered and len(variable.values) > 2
 
 
 def _levels(variable: Action, count: int) -> list[float]:
-    if _is_unordered(variable) or 0 < len(variable.values) <= count:
+    if is_unordered(variable) or 0 < len(variable.values) <= count:
         return list(variable.values)
     spaced = np.linspace(variable.low, variable.high, count).tolist()
     if variable.low < 0 < variable.high:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nsl_ros.learning.planner.plan import Plan
+from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.task import Array, Task
 
@@ -14,10 +14,10 @@ class Job(NamedTuple):
     memory: Array
     backlog: Array
     steps: int  # ever taken, the backlog's too
-    delay: Array  # as last estimated
+    plan: Arrays  # the last one; empty before the first
     final: bool
 
 
 class Result(NamedTuple):
     memory: Array  # with the backlog taken in
-    plan: Plan | None  # None while the state's variables are still unclear
+    plan: Arrays

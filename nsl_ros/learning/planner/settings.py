@@ -7,9 +7,15 @@ from nsl_ros.declare import setting
 
 @dataclasses.dataclass(frozen=True)
 class PlannerSettings:
+    solver: str = setting(
+        "auto",
+        "How the model is solved: on a grid, which searches everywhere but holds few variables, "
+        "or by gradients. Left at auto, the planner chooses.",
+        choices=("auto", "grid", "gradient"),
+    )
     effort: float = setting(
         1.0,
-        "Scales the value grid, and with it the time and memory of a replan. "
+        "Scales the value grid or the number of gradient updates, and so the time of a replan. "
         "Lower it on a slow computer.",
         low=0.01,
         high=8.0,
@@ -23,7 +29,7 @@ class PlannerSettings:
     )
     look_ahead: int = setting(
         4,
-        "The most steps searched through the model before each action. "
+        "The most steps that the grid solver searches through the model before each action. "
         "Each adds about 0.1 ms to an answer.",
         unit="steps",
         low=1,

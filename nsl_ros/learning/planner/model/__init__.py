@@ -1,0 +1,1 @@
+"""How the plant moves: the mean and the spread of the next state."""

@@ -1,0 +1,162 @@
+"""Fitting `NeuralDynamics`. The polynomial is found anew; the network goes on from the last."""
+
+import dataclasses
+import functools
+import zlib
+
+import numpy as np
+
+from nsl_ros.learning.planner.experience import Indices, Mask
+from nsl_ros.learning.planner.model.dataset import Dataset, unless_too_few
+from nsl_ros.learning.planner.model.dynamics import Hindsight
+from nsl_ros.learning.planner.model.neural import NeuralDynamics
+from nsl_ros.learning.planner.regression.gaussian_process import spread
+from nsl_ros.learning.planner.regression.optimiser import Optimiser
+from nsl_ros.learning.planner.regression.perceptron import (
+    Pass,
+    Perceptron,
+    Singles,
+    standardising,
+    weight_gradients,
+)
+from nsl_ros.learning.planner.regression.polynomial import Polynomial
+from nsl_ros.learning.planner.regression.stepwise import (
+    fit_polynomial,
+    least_squares,
+    products,
+    select_terms_robustly,
+)
+from nsl_ros.task import Array
+
+_WIDTH, _BATCH, _RATE = 96, 128, 0.025
+# Most of a machine's variables depend on few others, so most weights should be zero.
+_LASSO = 0.1
+# The network's updates, for each of the solver's; and the most times that it sees a row in them.
+_UPDATES, _MOST_EPOCHS = 4, 150
+# One row in this many is never trained on, and shows how far the network can be trusted.
+_HELD_OUT = 10
+# An error of more than this share of the polynomial's usual one pulls no harder.
+_HUBER = 0.5
+# The prior precision of the last layer's weights.
+_PRIOR = 1.0
+_DELAY_ROWS = 1000
+
+
+def fit_neural_dynamics(
+    data: Dataset,
+    delay: Array,
+    last: NeuralDynamics | None,
+    updates: int,
+    random: np.random.Generator,
+) -> tuple[NeuralDynamics, Hindsight]:
+    """`delay` is the last estimate, from which the new one is sought."""
+    rows, radius = unless_too_few(data.sound), data.coordinates.radius
+    polynomial, delay = _fit_polynomial(data, rows, delay)
+    inputs = _marked(data.inputs(data.start, delay))
+    left = data.change - polynomial(inputs) * radius
+    residual = np.maximum(np.abs(left[rows]).mean(axis=0), 1e-6 * radius)
+    targets, held = left / residual, _held_out(data)[rows]
+    network = _starting_network(data, inputs, residual, last, random)
+    taught = rows[~held] if not held.all() else rows
+    _train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
+    result = Pass(network, inputs)
+    trust = _trust(result.outputs[rows[held]], targets[rows[held]])
+    errors = left - result.outputs * residual * trust
+    dynamics = NeuralDynamics(
+        coordinates=data.coordinates,
+        walls=data.walls,
+        noise=data.disturbance(errors, rows),
+        delay=delay,
+        polynomial=dataclasses.replace(polynomial, weights=polynomial.weights.astype(np.float32)),
+        network=network,
+        residual=residual,
+        trust=trust,
+        doubt_root=_doubt_root(result.hidden),
+        error=spread(errors[rows]),
+    )
+    arrivals = data.walls.confine(data.start + data.change - errors)
+    return dynamics, Hindsight(arrivals, errors[rows].std(axis=0))
+
+
+def _marked(inputs: Array) -> Array:
+    """Mark this run's rows with 1, so that one term can correct what another run taught."""
+    inherited = inputs[:, -1]
+    return np.column_stack([inputs[:, :-1], 1 - inherited * (not inherited.all())])
+
+
+def _fit_polynomial(data: Dataset, rows: Indices, delay: Array) -> tuple[Polynomial, Array]:
+    targets = data.change / data.coordinates.radius
+    few = rows[:: len(rows) // _DELAY_ROWS + 1]
+    # With every linear term, no variable can have missed its action for being sought too early.
+    inputs = _marked(data.inputs(data.start, delay))[rows]
+    linear = np.column_stack([np.zeros(inputs.shape[1], np.intp), np.arange(inputs.shape[1])])
+    for _ in range(2):
+        terms = [select_terms_robustly(inputs, target) for target in targets[rows].T]
+        wider = [np.vstack([linear, own[own[:, 0] > 0]]) for own in terms]
+        cost = functools.partial(_misfit, targets[few], wider)
+        if len(few) < 2 * max(map(len, wider)):
+            break
+        before, delay = delay, data.best_delay(few, delay, cost)
+        inputs = _marked(data.inputs(data.start, delay))[rows]
+        if np.abs(delay - before).max() < 0.25:
+            break
+    return fit_polynomial(inputs, targets[rows], terms), delay
+
+
+def _misfit(targets: Array, terms: list[Indices], inputs: Array) -> float:
+    """Return minus the log likelihood of the best fit with these terms, up to a constant."""
+    inputs, total = _marked(inputs), 0.0
+    for target, own in zip(targets.T, terms, strict=True):
+        design = products(inputs, own)
+        errors = design @ least_squares(design, target) - target
+        total += np.log(errors.var() + 1e-6 * target.var() + 1e-20)
+    # Neighbouring rows err alike, so only some count as evidence.
+    return total * min(len(inputs), 200) / 2
+
+
+def _held_out(data: Dataset) -> Mask:
+    """The choice goes by a row's own numbers, so that it lasts from one replan to the next."""
+    rows = np.hstack([data.seen.next_state, data.seen.action])
+    return np.array([zlib.crc32(row.tobytes()) % _HELD_OUT == 0 for row in rows])
+
+
+def _starting_network(
+    data: Dataset,
+    inputs: Array,
+    residual: Array,
+    last: NeuralDynamics | None,
+    random: np.random.Generator,
+) -> Perceptron:
+    if last is None or not np.array_equal(last.coordinates.column, data.coordinates.column):
+        return Perceptron.untrained(standardising(inputs), _WIDTH, len(residual), random)
+    features = last.coordinates.features(last.coordinates.of(data.seen.state))
+    old = np.hstack([features, inputs[:, data.coordinates.width :]])
+    return last.network.carried_over(
+        old, inputs, standardising(inputs), np.minimum(last.residual / residual, 1)
+    )
+
+
+def _train(
+    network: Perceptron, inputs: Array, targets: Array, updates: int, random: np.random.Generator
+) -> None:
+    updates = min(updates, _MOST_EPOCHS * len(inputs) // _BATCH + 1)
+    optimiser = Optimiser(network.layers, _RATE, updates, _LASSO)
+    given, wanted = inputs.astype(np.float32), targets.astype(np.float32)
+    for batch in random.integers(len(inputs), size=(updates, _BATCH)):
+        result = Pass(network, given[batch])
+        result.pull_back(np.clip(result.outputs - wanted[batch], -_HUBER, _HUBER) / _BATCH)
+        optimiser.descend(weight_gradients([result]))
+
+
+def _trust(outputs: Singles, targets: Array) -> Array:
+    """Return the multiple of each output that best fits rows unseen in training."""
+    tried = np.linspace(0, 1, 5)
+    misses = [np.abs(trust * outputs - targets).sum(axis=0) + trust for trust in tried]
+    trust: Array = tried[np.argmin(misses, axis=0)]
+    return trust
+
+
+def _doubt_root(hidden: Singles) -> Singles:
+    design = np.column_stack([hidden, np.ones(len(hidden))])
+    precisions, axes = np.linalg.eigh(design.T @ design)
+    return np.asarray(axes / np.sqrt(np.abs(precisions) + _PRIOR), dtype=np.float32)

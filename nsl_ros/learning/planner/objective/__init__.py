@@ -1,0 +1,1 @@
+"""What the task wants: its reward, and where its episodes end."""

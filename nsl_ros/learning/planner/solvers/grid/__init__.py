@@ -1,0 +1,1 @@
+"""Dynamic programming on a grid: a global search, for a few variables."""

@@ -1,0 +1,77 @@
+"""What every solver's result offers to the learner."""
+
+import abc
+from typing import NamedTuple
+
+import numpy as np
+
+from nsl_ros.learning.learner import Arrays
+from nsl_ros.learning.planner.actions import action_features
+from nsl_ros.learning.planner.model.dynamics import Dynamics
+from nsl_ros.learning.planner.objective.objective import Objective
+from nsl_ros.learning.planner.saved import Reader, named
+from nsl_ros.task import TERMINAL, Array, Task, Transition, Vector
+
+_UNSURPRISING = 0.2
+# Every episode explores for this many steps; after that, fewer and fewer do.
+_CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
+
+
+class Outlook(NamedTuple):
+    """The terms on which a policy was made."""
+
+    discount: float
+    searching: bool  # for anything that pays
+    curious_share: float  # of the episodes, which should explore
+
+    @classmethod
+    def after(cls, steps: int, discount: float, searching: bool) -> "Outlook":
+        patience = _SEARCH_STEPS if searching else _CURIOUS_STEPS
+        return cls(discount, searching, (patience / max(steps, patience)) ** 2)
+
+    def arrays(self) -> Arrays:
+        return named(
+            discount=float(self.discount),
+            searching=self.searching,
+            curious_share=self.curious_share,
+        )
+
+    @classmethod
+    def read(cls, saved: Reader) -> "Outlook":
+        discount = float(saved.floats("discount"))
+        if not 0 <= discount < 1:
+            raise saved.refusal("discount", "is not from 0 up to 1")
+        return cls(discount, bool(saved.flags("searching")), float(saved.floats("curious_share")))
+
+
+class Policy(abc.ABC):
+    """Two ways to act: a greedy one that shuns what the model does not know, and a curious one."""
+
+    def __init__(
+        self, task: Task, dynamics: Dynamics, objective: Objective, outlook: Outlook
+    ) -> None:
+        self.task, self.objective, self.outlook = task, objective, outlook
+        self.coordinates, self.delay = dynamics.coordinates, float(dynamics.delay[0])
+
+    @abc.abstractmethod
+    def choose(self, state: Vector, previous: Vector, curious: bool) -> Vector:
+        """Return an action, as a pure function of the arguments."""
+
+    @abc.abstractmethod
+    def values(self, states: Array) -> Array:
+        """Return the greedy policy's value for each row of observations."""
+
+    @abc.abstractmethod
+    def actions(self, states: Array) -> Array:
+        """Return roughly the greedy action for each row of observations, quickly."""
+
+    def td_error(self, step: Transition) -> float:
+        before, after = self.values(np.array([step.state, step.next_state], dtype=float)).tolist()
+        onward = 0.0 if step.outcome in TERMINAL else self.outlook.discount * after
+        return float(step.reward + onward - before)
+
+    def expects_end(self, step: Transition) -> bool:
+        point = self.coordinates.of(np.array([step.next_state], dtype=float))
+        action = action_features(self.task, np.array([step.action], dtype=float))
+        chance, _ = self.objective.ending(point, action)
+        return bool(chance[0] > _UNSURPRISING)
