@@ -100,7 +100,7 @@ class Arming:
 
     def _hear_estop(self, message: Any) -> None:
         # Three subscriptions deliver each message, in any order: an older release must not win.
-        sent = self._host.loop.message_info["source_timestamp"]
+        sent = self._host.loop.sent_at()
         if message.data and not 0 < sent == self._pressed_at:
             self._pressed_at = sent
             self._supervisor.hear_estop(True)

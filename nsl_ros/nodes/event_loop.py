@@ -20,6 +20,8 @@ DEFERRED = object()
 _SERVICE_SECONDS = 0.1
 _MOST_AT_ONCE = 32  # messages from one topic, so that a flood cannot starve the others
 _SPIN_SECONDS = 300e-6
+# Messages that wait together are dated this far apart, so that their order is kept.
+_SPACING_NANOSECONDS = 10_000
 
 
 @dataclasses.dataclass
@@ -41,6 +43,11 @@ class EventLoop:
         # Of the message or request that is being handled.
         self.message_info: Any = None
         self.request_header: Any = None
+        # Times are in Unix nanoseconds, as the middleware's are.
+        self._born = self._taken_at = time.time_ns()
+        self._taken_from: Any = None
+        self._empty_at: dict[Any, int] = {}
+        self._fast_clocks: set[Any] = set()  # subscriptions with a sender whose clock is ahead
         self.every(_SERVICE_SECONDS, self._tend)
 
     def every(self, seconds: float, callback: Callable[[], object], slack: float = 0.7) -> Timer:
@@ -62,10 +69,13 @@ class EventLoop:
             for subscription in self._subscriptions:
                 wait_set.add_subscription(subscription.handle)
             wait_set.wait(int(1e9 * seconds) if seconds > 0 else 0)
-            if ready := wait_set.get_ready_entities("subscription"):
-                for subscription in self._subscriptions:
-                    if subscription.handle.pointer in ready:
-                        self.drain(subscription)
+            woke = time.time_ns()
+            ready = wait_set.get_ready_entities("subscription")
+            for subscription in self._subscriptions:
+                if subscription.handle.pointer in ready:
+                    self.drain(subscription)
+                else:
+                    self._empty_at[subscription] = woke
         elif seconds > 0:
             time.sleep(seconds)
         if time.monotonic() >= self._next_timer:
@@ -86,17 +96,40 @@ class EventLoop:
 
     def take(self, subscription: Any) -> bool:
         """Serve one waiting message, if there is one."""
+        now = time.time_ns()
         taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if taken is None:
+            self._empty_at[subscription] = now
             return False
+        self._taken_at, self._taken_from = now, subscription
         message, self.message_info = taken
         subscription.callback(message)
         return True
 
     def waited(self) -> float:
-        """Return how long ago the message in hand arrived; 0 where the middleware does not say."""
-        received = self.message_info["received_timestamp"]
-        return max(time.time() - 1e-9 * received, 0.0) if received else 0.0
+        """Return how long ago the message in hand arrived, or if that is unknown, at most."""
+        arrived = self.message_info.get("received_timestamp")
+        # Cyclone DDS gives 0 or the time of the take, depending on its release.
+        if not (arrived and arrived < self._taken_at):
+            arrived = self._earliest_arrival()
+        return max(1e-9 * float(time.time_ns() - arrived), 0.0)
+
+    def sent_at(self) -> int:
+        """Return when the message in hand was sent, by its sender's clock; 0 if that is unknown."""
+        return int(self.message_info.get("source_timestamp") or 0)
+
+    def _earliest_arrival(self) -> int:
+        """A message came after its queue was last found empty, and after it was sent.
+
+        The second keeps a fresh message fresh after a pause of this process, but would flatter
+        one whose sender's clock is ahead.
+        """
+        subscription, sent = self._taken_from, self.sent_at()
+        empty_at = self._empty_at.get(subscription, self._born)
+        self._empty_at[subscription] = empty_at + _SPACING_NANOSECONDS
+        if sent > time.time_ns():
+            self._fast_clocks.add(subscription)
+        return empty_at if subscription in self._fast_clocks else max(empty_at, sent)
 
     def drain(self, subscription: Any) -> None:
         for _ in range(_MOST_AT_ONCE):
@@ -109,6 +142,7 @@ class EventLoop:
 
     def forget(self, subscription: Any) -> None:
         self._node.destroy_subscription(subscription)
+        self._empty_at.pop(subscription, None)
         self._tend()
 
     def serve(self, service: Any) -> None:

@@ -8,17 +8,36 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+_LOCALHOST_ONLY = "ROS_LOCALHOST_ONLY"
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Fast DDS also reads these from the working directory.
+_LOCAL_PROFILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
-_DISCOVERY = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+_WHEELS_RELEASE = "jazzy"  # they set no ROS_DISTRO
 
 
 def without_shared_memory(middleware: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """Return the variables to set. They never change whom a node reaches, nor a user's choice."""
+    """Return the variables to set. They never change whom a node reaches, nor a user's choice.
+
+    Each way of keeping to localhost adds shared memory whatever else is set. So it is turned
+    off, and a profile that reaches the same peers stands in for it.
+    """
     if "fastrtps" not in middleware or any(map(environment.get, (*_PROFILES, _TRANSPORTS))):
         return {}
-    if environment.get(_RANGE) != "LOCALHOST" or any(map(environment.get, _DISCOVERY)):
-        return {_TRANSPORTS: "UDPv4"}
-    # This range adds shared memory whatever else is set, so a profile has to stand in for it.
-    profile = Path(__file__).with_name("localhost.xml").resolve(strict=True)
-    return {_RANGE: "SYSTEM_DEFAULT", **dict.fromkeys(_PROFILES, str(profile))}
+    udp = {_TRANSPORTS: "UDPv4"}
+    if environment.get("ROS_DISCOVERY_SERVER") or any(Path(x).exists() for x in _LOCAL_PROFILES):
+        return udp
+    release = environment.get("ROS_DISTRO") or _WHEELS_RELEASE
+    localhost_only = environment.get(_LOCALHOST_ONLY) == "1"
+    if release == "humble":  # which knows no range
+        return {_LOCALHOST_ONLY: "", **_profile("loopback.xml")} if localhost_only else udp
+    localhost = {_RANGE: "SYSTEM_DEFAULT", **_profile("localhost.xml")}
+    if localhost_only and release in ("iron", "jazzy"):  # later releases ignore it
+        return {_LOCALHOST_ONLY: "", **localhost}
+    if environment.get(_RANGE) == "LOCALHOST" and not environment.get("ROS_STATIC_PEERS"):
+        return localhost
+    return udp
+
+
+def _profile(name: str) -> dict[str, str]:
+    return dict.fromkeys(_PROFILES, str(Path(__file__).with_name(name).resolve(strict=True)))
