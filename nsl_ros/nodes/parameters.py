@@ -26,10 +26,11 @@ def split_arguments(argv: Sequence[str]) -> tuple[list[str], dict[str, object], 
     ours = []
     for assignment in known.param:
         name, _, value = assignment.partition(":=")
+        name = name.rpartition(":")[2]  # without any "node:" prefix
         if is_ros_key(name):
             others += ["--ros-args", "-p", assignment]
         else:
-            ours.append(f"{name.rpartition(':')[2]}={value}")  # without any "node:" prefix
+            ours.append(f"{name}={value}")
     return known.params_file, parse_assignments(ours), others
 
 

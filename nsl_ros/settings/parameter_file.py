@@ -4,6 +4,7 @@ Scalars stay text until their setting's type is known. So `1`, `1e-3` and `y` me
 every command, which they do not to PyYAML and ROS.
 """
 
+import difflib
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -21,8 +22,8 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 12
 MAX_INCLUDES = 16
 PARAMETERS = "ros__parameters"
-# ROS itself reads these.
-_ROS_KEYS = ("start_type_description_service", "qos_overrides")
+# ROS itself reads this.
+_ROS_KEY = "start_type_description_service"
 HIDING_COMMENT = (
     "a # inside a value of several lines would hide the rest of a formula; "
     "put the comment above the setting"
@@ -163,6 +164,9 @@ def _read(path: Path, namespace: str) -> Values:
     homes: dict[str, list[str]] = {}
     for section, parameters in _sections(parse(source), ""):
         nodes = _nodes_of(section, namespace)
+        if not nodes:
+            hint = _section_hint(section, parameters)
+            raise NslError(f"section {shown(section)} matches no node in {namespace}; {hint}")
         for name, text in _leaves(parameters, ""):
             if is_ros_key(name):
                 continue
@@ -181,7 +185,14 @@ def _read(path: Path, namespace: str) -> Values:
 
 
 def is_ros_key(name: str) -> bool:
-    return name.split(".")[0] in _ROS_KEYS
+    """Say whether ROS itself acts on a key. One that ROS would drop in silence is refused."""
+    group = name.split(".")[0]
+    if group == "qos_overrides":
+        raise NslError(
+            "qos_overrides would do nothing, so remove it: the nodes' QoS is fixed, "
+            "and matches a peer that is reliable or best-effort"
+        )
+    return group == _ROS_KEY
 
 
 def _sections(tree: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -204,13 +215,22 @@ def _nodes_of(section: str, namespace: str) -> list[str]:
     wildcards = {"**": r"(/\w+)*", "*": r"/\w+"}
     parts = section.split("/")[1:]
     pattern = "".join(wildcards.get(part, "/" + re.escape(part)) for part in parts[:MAX_DEPTH])
-    nodes = [node for node in NODES if re.fullmatch(pattern, f"{namespace.rstrip('/')}/{node}")]
-    if not nodes:
-        raise NslError(
-            f"section {shown(section)} matches no node in {namespace}; "
-            + suggest(section, ["/**", *(f"/**/{node}" for node in NODES)])
-        )
-    return nodes
+    return [node for node in NODES if re.fullmatch(pattern, f"{namespace.rstrip('/')}/{node}")]
+
+
+def _section_hint(section: str, parameters: dict[str, Any]) -> str:
+    """A section was meant for these nodes if it is a slip away from one, or holds only settings."""
+    name = section.rpartition("/")[2]
+    # By length too, since a name such as arm_controller is much like controller.
+    slips = difflib.get_close_matches(
+        name, [node for node in NODES if abs(len(node) - len(name)) <= 2], n=1, cutoff=0.7
+    )
+    keys = {key.split(".")[0] for key in parameters} - {"use_sim_time"}  # every node has that one
+    if slips:
+        return f"did you mean /**/{slips[0]}?"
+    if keys and keys <= {known.split(".")[0] for known in schema.ENTRIES}:
+        return "did you mean /**?"
+    return "move that section to another file, and give that file to its own node"
 
 
 def _leaves(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:

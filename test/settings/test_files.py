@@ -44,7 +44,6 @@ def body(*lines, section="/**"):
         {"text": CLEAN.replace("sarsa:\n      ", "sarsa.")},
         {"text": CLEAN, "name": "my task (copy).yaml"},
         {"text": CLEAN + "    start_type_description_service: false\n    use_sim_time: no\n"},
-        {"text": CLEAN + "    qos_overrides:\n      /state:\n        publisher: {depth: 3}\n"},
     ],
 )
 def test_a_file_as_people_save_it_means_the_same(saved):
@@ -74,6 +73,13 @@ def test_whole_numbers_serve_for_doubles():
         (body("signals.a.jont: b"), "did you mean signals.a.joint?"),
         (body("sarsa.centres: 1000000"), "up to 1000, not '1000000'"),
         (body("discount: 0.9", section="/**/controler"), "did you mean /**/controller?"),
+        (body("discont: 0.9", section="/**/plnat"), "did you mean /**/plant?"),
+        (body("discount: 0.9", section="my_robot"), "did you mean /**?"),
+        (body("update_rate: 200", section="controller_manager"), "; move that section to"),
+        (body("joints: [a]", section="arm_controller"), "; move that section to"),
+        (body("use_sim_time: true", section="rviz"), "; move that section to"),
+        (body("qos_overrides./state.publisher.depth: 3"), "qos_overrides would do nothing"),
+        (body("qos_overrides: {/state: {publisher: {depth: 3}}}"), "qos_overrides would do"),
         (body("discount: 0.9", section="controller"), "matches no node in /nsl"),
         (body("discount: 0.9", section="/other/controller"), "matches no node in /nsl"),
         (body("discount: 0.9", section="/**/plant"), "move it to /** or /**/controller"),
