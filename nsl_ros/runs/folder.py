@@ -20,11 +20,13 @@ TRANSITIONS = "transitions.bin"
 INHERITED = "inherited.bin"
 SETTINGS = "settings.yaml"
 ABOUT = "run.json"
+# Every run has these.
+FILES = (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)
 
 
 def refuse_occupied(path: Path) -> None:
     _refuse_file(path)
-    if any((path / name).exists() for name in (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)):
+    if any((path / name).exists() for name in FILES):
         raise NslError(f"{path} already holds a run: go on with --resume, or choose another --out")
 
 
@@ -71,6 +73,10 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # a full disk names no file
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ class Recorder:
         self.lines: collections.deque[str] = collections.deque()
         self.due = False
         self._synced = 0.0
+        self._begun = {folder.EPISODES}  # the files that are known to hold something
         self._offered: collections.deque[Checkpoint] = collections.deque(maxlen=1)
         self._error: NslError | None = None
         self._closing = threading.Event()
@@ -47,12 +49,20 @@ class Recorder:
 
     def create(self, checkpoint: Checkpoint, inherited: Rows | None) -> None:
         folder.refuse_occupied(self.path)
-        if inherited is not None and len(inherited):
-            with folder.replacing(self.path / folder.INHERITED) as file:
-                file.write(inherited.tobytes())
-        self._write_checkpoint(checkpoint)
-        self._write_settings(checkpoint)
-        self._start(checkpoint)
+        try:
+            with _writing(self.path):
+                if inherited is not None and len(inherited):
+                    with folder.replacing(self.path / folder.INHERITED) as file:
+                        file.write(inherited.tobytes())
+                self._write_checkpoint(checkpoint)
+                self._write_settings(checkpoint)
+                self._start(checkpoint)
+        except NslError:
+            # Half a run would make the same command fail again, once there is room.
+            for name in (*folder.FILES, folder.INHERITED):
+                with contextlib.suppress(OSError):
+                    (self.path / name).unlink()
+            raise
 
     def reopen(self, checkpoint: Checkpoint, kept: Progress, rows: int) -> None:
         """Go on from `kept`, with this many transitions left in the file."""
@@ -60,14 +70,15 @@ class Recorder:
         row_format = RowFormat(checkpoint.task)
         if len(row_format.read(transitions)) < kept.steps:
             raise NslError(f"{transitions} has lost rows: the checkpoint counts {kept.steps}")
-        size = _put_in_order(episodes, kept.episodes)
-        # In this order, a kill in between finds the new budget as an edit, and rows to spare.
-        self._write_settings(checkpoint)
-        self._write_checkpoint(checkpoint)
-        for path, length in ((episodes, size), (transitions, rows * row_format.dtype.itemsize)):
-            if path.exists():
-                os.truncate(path, length)
-        self._start(checkpoint)
+        with _writing(self.path):
+            size = _put_in_order(episodes, kept.episodes)
+            # In this order, a kill in between finds the new budget as an edit, and rows to spare.
+            self._write_settings(checkpoint)
+            self._write_checkpoint(checkpoint)
+            for path, length in ((episodes, size), (transitions, rows * row_format.dtype.itemsize)):
+                if path.exists():
+                    os.truncate(path, length)
+            self._start(checkpoint)
 
     def offer(self, checkpoint: Checkpoint) -> None:
         """Hand over a checkpoint, or learn that writing has failed."""
@@ -95,8 +106,8 @@ class Recorder:
         with folder.replacing(self.path / folder.ABOUT) as file:
             file.write(json.dumps(_about(checkpoint), indent=2).encode())
         (self.path / folder.TRANSITIONS).touch()
-        with (self.path / folder.EPISODES).open("a") as table:
-            table.write("" if table.tell() else episode_table.HEADER)
+        if not (self.path / folder.EPISODES).exists():
+            _begin_table(self.path / folder.EPISODES)
         self._thread.start()
 
     def _keep_writing(self) -> None:
@@ -119,23 +130,32 @@ class Recorder:
         if durably:
             self._synced = time.monotonic()
         try:
-            self._append(folder.TRANSITIONS, b"".join(rows), durably)
-            self._append(folder.EPISODES, "".join(lines).encode(), durably)
-            if checkpoint:
-                self._write_checkpoint(checkpoint)
-        except OSError as error:
-            self._error = NslError(f"cannot write to {self.path}: {error.strerror}")
+            with _writing(self.path):
+                self._append(folder.TRANSITIONS, b"".join(rows), durably)
+                self._append(folder.EPISODES, "".join(lines).encode(), durably)
+                if checkpoint:
+                    self._write_checkpoint(checkpoint)
         except NslError as error:
             self._error = error
         return checkpoint is not None
 
     def _append(self, name: str, data: bytes, durably: bool) -> None:
-        if data or durably:
-            with (self.path / name).open("ab") as file:
-                file.write(data)
-                file.flush()
-                if durably:
-                    os.fsync(file.fileno())
+        """Add to a file, but never begin it again: what came before would be missing."""
+        path = self.path / name
+        try:
+            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+        except FileNotFoundError:
+            lost = path if self.path.exists() else self.path
+            raise NslError(f"{lost} was removed while the run was writing to it") from None
+        with open(descriptor, "ab") as file:
+            if name in self._begun and not file.tell():
+                raise NslError(f"{path} was emptied while the run was writing to it")
+            file.write(data)
+            file.flush()
+            if file.tell():
+                self._begun.add(name)
+            if durably:
+                os.fsync(descriptor)
 
     def _write_settings(self, checkpoint: Checkpoint) -> None:
         with folder.replacing(self.path / folder.SETTINGS) as file:
@@ -146,10 +166,24 @@ class Recorder:
             checkpoint.write(file)
 
 
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NslError(f"cannot write to {path}: {error.strerror}") from None
+
+
+def _begin_table(path: Path) -> None:
+    with folder.replacing(path) as file:
+        file.write(episode_table.HEADER.encode())
+
+
 def _put_in_order(path: Path, episodes: int) -> int:
     """Return the size of the table's first episodes. One that was edited is set aside first."""
     if not episodes:
-        return 0
+        _begin_table(path)
+        return len(episode_table.HEADER)
     if size := episode_table.size_as_written(path, episodes):
         return size
     table = episode_table.rewritten(path, episodes)
