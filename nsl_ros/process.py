@@ -1,11 +1,13 @@
 """What every nsl_ros program does as a process: its threads, its signals and its exit code."""
 
+import contextlib
 import io
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
 
+from nsl_ros import stalled_output
 from nsl_ros.errors import NslError
 
 # Whatever launches a node puts its own process id here, so that the node never outlives it.
@@ -21,6 +23,7 @@ class Interruption:
 
     def __init__(self, signals: Iterable[int] = ENDING_SIGNALS) -> None:
         self.heard = False
+        stalled_output.watch(ROBOT_SIGNALS)
         for number in signals:
             # Under nohup a hang-up is meant to be ignored.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -55,6 +58,8 @@ def run_program(name: str, body: Callable[[], int | None]) -> int:
         print(f"{name}: {' '.join(str(error).splitlines())}", file=sys.stderr, flush=True)
         return 1
     finally:
+        with contextlib.suppress(OSError, AttributeError):  # it is None if it was closed
+            sys.stdout.flush()  # while a signal can still end the wait for a reader
         # Python restores the default handlers as it shuts down; a late Ctrl-C would then kill it.
         for number in ROBOT_SIGNALS:
             if isinstance(getattr(signal.getsignal(number), "__self__", None), Interruption):

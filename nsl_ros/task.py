@@ -4,12 +4,13 @@ import dataclasses
 import enum
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.form import Form
 
 Vector = tuple[float, ...]
 Array = NDArray[np.float64]
@@ -30,10 +31,11 @@ class Outcome(enum.IntEnum):
     FAILURE = 2
     TIMEOUT = 3
     ABORTED = 4
+    ENDED = 5  # for good, but not known to be a goal or a failure
 
 
 # These end the value. A timeout only stops the clock, so learners bootstrap through it.
-TERMINAL = frozenset({Outcome.GOAL, Outcome.FAILURE})
+TERMINAL = frozenset({Outcome.GOAL, Outcome.FAILURE, Outcome.ENDED})
 
 
 class Transition(NamedTuple):
@@ -113,17 +115,6 @@ class Action:
         return value if value in self.values else min(self.values, key=lambda v: abs(v - value))
 
 
-class ActionForm(NamedTuple):
-    """The array type in which a Gymnasium task takes its action; no shape means a scalar."""
-
-    dtype: str
-    shape: tuple[int, ...] | None
-
-    def pack(self, action: Vector) -> Any:
-        array = np.array(action, dtype=self.dtype)
-        return array[0] if self.shape is None else array.reshape(self.shape)
-
-
 @dataclasses.dataclass(frozen=True)
 class Task:
     """All that a learner is told about a plant."""
@@ -136,7 +127,9 @@ class Task:
     lock_step: bool = True
     # The plant starts any episode on request, always in the same way.
     replayable: bool = False
-    action_form: ActionForm | None = None
+    # How a Gymnasium environment lays out its observation and its action.
+    state_form: Form | None = None
+    action_form: Form | None = None
     # A robot's raw signals, and the formulas that give its state and reward their meaning.
     signals: tuple[str, ...] = ()
     formulas: Mapping[str, str] = dataclasses.field(default_factory=dict)

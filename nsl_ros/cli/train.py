@@ -22,6 +22,10 @@ def run(arguments: argparse.Namespace) -> None:
     request = common.request_from(arguments)
     if report_finished(request):
         return
-    plant = simulation(request.settings)
-    with showing(Run(request, plant.task)) as learning:
+    # The inner `plant` closes it before the last refit and the save, which may take a while.
+    with (
+        simulation(request.settings) as plant,
+        showing(Run(request, plant.task)) as learning,
+        plant,
+    ):
         train(learning, plant, interrupted, request.options.get("speed", math.inf))

@@ -12,6 +12,7 @@ RESTART_REPEATS = 3
 RESTART_SECONDS = 0.5
 # How many steps are kept for a reward that is late, or early.
 _WINDOW = 64
+_HEADERS = {"state": ("episode", "step"), "reward": ("episode", "step", "reward", "outcome")}
 _OUTCOMES: dict[float, Outcome] = {outcome.value: outcome for outcome in Outcome}
 
 _T = TypeVar("_T")
@@ -96,7 +97,7 @@ class ControllerSide:
             self._refuse("reward", message, self._reward_length)
             return
         if message[3] not in _OUTCOMES:
-            raise NslError(f"{_place('reward', message)} has outcome {message[3]:g}, not 0 to 4")
+            raise NslError(f"{_place('reward', message)} has outcome {message[3]:g}, not 0 to 5")
         key = (message[0], message[1])
         if key > self._latest:
             _keep(self._rewards, key, message)
@@ -219,7 +220,12 @@ def _place(topic: str, message: Vector) -> str:
 
 def _malformed(topic: str, message: Vector, length: int) -> NslError:
     if len(message) != length:
+        header = _HEADERS[topic]
+        lead = f"{', '.join(header[:-1])} and {header[-1]}"
+        if len(message) < len(header):
+            return NslError(f"{_place(topic, message)} is too short to start with its {lead}")
         return NslError(
-            f"{_place(topic, message)} has length {len(message)}; the task needs {length} numbers"
+            f"{_place(topic, message)} has length {len(message) - len(header)} after its {lead}; "
+            f"the task needs {length - len(header)}"
         )
     return NslError(f"{_place(topic, message)} is not finite: {shown(list(message[2:]))}")

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from nsl_ros.errors import NslError, shown, suggest
-from nsl_ros.task import Action, ActionForm, Task, Variable
+from nsl_ros.form import ArrayForm, Form, GroupForm
+from nsl_ros.task import Action, Task, Variable
 
 MAX_BYTES = 256 * 1024
 MAX_SIGNALS = 128
@@ -19,7 +20,8 @@ def encode_task(task: Task) -> str:
         "name": task.name,
         "instance": task.instance,
         "replayable": task.replayable,
-        "action_form": task.action_form and task.action_form._asdict(),
+        "state_form": task.state_form and _encode_form(task.state_form),
+        "action_form": task.action_form and _encode_form(task.action_form),
         "signals": task.signals,
         "formulas": dict(task.formulas),
     }
@@ -62,6 +64,12 @@ def _encode_action(action: Action) -> dict[str, object]:
     return {"name": action.name, "values": action.values, **order}
 
 
+def _encode_form(form: Form) -> dict[str, object]:
+    if isinstance(form, ArrayForm):
+        return form._asdict()
+    return {"parts": [_encode_form(part) for part in form.parts], "keys": form.keys}
+
+
 _REQUIRED: Any = object()
 _KINDS = {float: "a number", str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
@@ -101,16 +109,17 @@ def _decode(fields: _Fields) -> Task:
         raise NslError(f"it has {len(signals)} signals; the limit is {MAX_SIGNALS}")
     formulas = fields.get("formulas", dict, {})
     action = tuple(_action(_Fields(x, "an action")) for x in fields.items("action", dict))
-    form = fields.get("action_form", dict, None)
+    state = tuple(_variable(_Fields(x, "a state")) for x in fields.items("state", dict))
     return Task(
         period=fields.get("period", float),
-        state=tuple(_variable(_Fields(x, "a state")) for x in fields.items("state", dict)),
+        state=state,
         action=action,
         name=fields.get("name", str, ""),
         instance=_instance(fields),
         lock_step=fields.get("lock_step", bool, True),
         replayable=fields.get("replayable", bool, False),
-        action_form=_action_form(_Fields(form, '"action_form"'), len(action)) if form else None,
+        state_form=_whole_form(fields, "state_form", len(state)),
+        action_form=_whole_form(fields, "action_form", len(action)),
         signals=signals,
         formulas={name: _checked(text, str, "a formula") for name, text in formulas.items()},
     )
@@ -140,13 +149,28 @@ def _action(fields: _Fields) -> Action:
     return Action(name, fields.get("low", float), fields.get("high", float))
 
 
-def _action_form(fields: _Fields, size: int) -> ActionForm:
+def _whole_form(fields: _Fields, key: str, size: int) -> Form | None:
+    if not (description := fields.get(key, dict, None)):
+        return None
+    form = _form(_Fields(description, f'"{key}"'))
+    if form.size != size:
+        raise NslError(f'"{key}" holds {form.size} numbers, not {size}')
+    return form
+
+
+def _form(fields: _Fields) -> Form:
+    if fields.get("parts", list, None) is not None:
+        parts = tuple(_form(_Fields(x, "a part")) for x in fields.items("parts", dict))
+        keys = None if fields.get("keys", list, None) is None else fields.items("keys", str)
+        if keys is not None and not len(parts) == len(keys) == len(set(keys)):
+            raise NslError(f"{len(parts)} parts need a key each, not {shown(keys)}")
+        return GroupForm(parts, keys)
     dtype = fields.get("dtype", str)
     if not issubclass(np.sctypeDict.get(dtype, object), np.integer | np.floating | np.bool_):
         raise NslError(f"{shown(dtype)} is not a type of number")
     if fields.get("shape", list, None) is None:
-        return ActionForm(dtype, None)
+        return ArrayForm(dtype, None)
     shape = tuple(map(int, fields.items("shape", float)))
-    if math.prod(shape) != size:
-        raise NslError(f"the shape {shown(shape)} does not hold {size} actions")
-    return ActionForm(dtype, shape)
+    if min(shape, default=0) < 0:
+        raise NslError(f"{shown(shape)} is not a shape")
+    return ArrayForm(dtype, shape)

@@ -5,6 +5,7 @@ import sys
 import time
 
 from nsl_ros.errors import NslError
+from nsl_ros.loop.plant_side import PlantSide
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import array_subscription
 from nsl_ros.nodes.plant_port import PlantPort
@@ -17,9 +18,9 @@ _REPEAT_SECONDS = (0.01, 0.1)
 
 
 class PlantNode:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, side: PlantSide) -> None:
         self._host = host
-        self._side = side = simulation(host.settings, host.settings.lock_step)
+        self._side = side
         self._clock = host.now if host.settings.use_sim_time else time.monotonic
         self._due = self._repeat_at = self._patience = 0.0
         self._rewind_token: float | None = None
@@ -87,8 +88,13 @@ class PlantNode:
         return "waiting for /clock to run" if self._host.settings.use_sim_time else ""
 
 
+def _serve(host: Host) -> None:
+    with simulation(host.settings, host.settings.lock_step) as side:
+        PlantNode(host, side).run()
+
+
 def main() -> int:
-    return run_node("plant", lambda host: PlantNode(host).run())
+    return run_node("plant", _serve)
 
 
 if __name__ == "__main__":

@@ -1,130 +1,171 @@
 """A Gymnasium environment as a plant."""
 
+import importlib.util
+import math
+import numbers
+import os
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from nsl_ros.errors import NslError
+from nsl_ros.errors import NslError, shown
+from nsl_ros.form import flatten
+from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.plants.plant import Plant
-from nsl_ros.task import (
-    MAX_STATE_VARIABLES,
-    Action,
-    ActionForm,
-    Outcome,
-    Task,
-    Variable,
-    Vector,
-)
+from nsl_ros.task import Outcome, Task, Vector
 
 PREFIX = "gym:"
+_DM_CONTROL = "dm_control/"
 _DEFAULT_PERIOD = 0.02
 _DEFAULT_EPISODE_STEPS = 1000
 _CLEARLY = 1.5
 
 
 class GymPlant(Plant):
-    """Box observations, named obs0, obs1, ..., and Discrete or Box actions."""
+    """Observations and actions are flattened into named numbers."""
 
-    def __init__(self, name: str, episode_steps: int | None = None) -> None:
+    def __init__(
+        self, name: str, episode_steps: int | None = None, settings: GymSettings | None = None
+    ) -> None:
+        self._name = name
+        self._settings = settings = settings or GymSettings()
+        self._env = env = _make(name, episode_steps, settings.keywords())
+        self._rewards: list[float] = []
         try:
-            import gymnasium
-        except ImportError:
-            raise NslError(f"{name} needs Gymnasium: pip install gymnasium") from None
-        try:
-            self._env = gymnasium.make(name.removeprefix(PREFIX), max_episode_steps=episode_steps)
-        except (gymnasium.error.Error, ImportError, ValueError, TypeError) as error:
-            raise NslError(f"cannot make {name}: {error}") from None
-        except Exception as error:
-            raise NslError(f"cannot make {name}: {_summary(error)}") from error
-        actions, self._form = _describe_actions(name, self._env.action_space)
-        self.task = Task(
-            name=name,
-            period=_period(self._env.unwrapped),
-            state=_describe_state(name, self._env.observation_space),
-            action=actions,
-            action_form=self._form,
-        )
-        spec = self._env.spec
-        self.episode_steps = (spec and spec.max_episode_steps) or _DEFAULT_EPISODE_STEPS
-        self._return, self._steps = 0.0, 0
+            self.task = self._describe()
+        except BaseException as error:
+            self.close_after(error)
+            raise
+        self.episode_steps = (env.spec and env.spec.max_episode_steps) or _DEFAULT_EPISODE_STEPS
 
     def reset(self, random: np.random.Generator) -> Vector:
-        self._return, self._steps = 0.0, 0
+        self._rewards.clear()
         try:
-            return _flatten(self._env.reset(seed=int(random.integers(2**31)))[0])
+            result = self._env.reset(seed=int(random.integers(2**31)))
         except Exception as error:
             raise self._blame("reset", error) from error
+        is_pair = isinstance(result, tuple | list) and len(result) == 2
+        if not (is_pair and isinstance(result[1], Mapping | None)):
+            raise NslError(
+                f"{self._name}: reset must return a pair (observation, info), not {shown(result)}"
+            )
+        return self._state(result[0], "reset")
 
     def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
         try:
-            observation, paid, terminated, truncated, info = self._env.step(self._form.pack(action))
-            state, reward = _flatten(observation), float(np.asarray(paid).item())
+            result = self._env.step(self._action_form.pack(action))
+            observation, paid, terminated, truncated, info = result
+            reward = float(np.asarray(paid).item())
         except Exception as error:
+            if "values to unpack (expected 5" in str(error):  # here, or in one of its wrappers
+                raise NslError(
+                    f"{self._name}: step must return "
+                    f"(observation, reward, terminated, truncated, info): {error}"
+                ) from error
             raise self._blame("step", error) from error
         outcome = Outcome.TIMEOUT if truncated else Outcome.RUNNING
         if terminated:
-            # Unless `is_success` says which kind of end it was, a goal is one that pays clearly
-            # more than the usual step, or that stops a stream of costs without a larger one.
-            welcome = reward > _CLEARLY * self._return / max(self._steps, 1)
-            outcome = Outcome.GOAL if info.get("is_success", welcome) else Outcome.FAILURE
-        self._return += reward
-        self._steps += 1
-        return state, reward, outcome
+            outcome = self._kind_of_end(reward, info or {})
+        self._rewards.append(reward)
+        return self._state(observation, "step"), reward, outcome
+
+    def close(self) -> None:
+        env, self._env = self._env, None
+        try:
+            if env is not None:
+                env.close()
+        except Exception as error:
+            raise self._blame("close", error) from error
+
+    def _describe(self) -> Task:
+        from nsl_ros.plants import gym_spaces  # it needs Gymnasium
+
+        env, settings = self._env, self._settings
+        try:
+            actions, self._action_form = gym_spaces.describe_actions(env.action_space, settings)
+            state, state_form = gym_spaces.describe_state(env.observation_space)
+            return Task(
+                name=self._name,
+                period=settings.period or _period(env.unwrapped),
+                state=state,
+                action=actions,
+                state_form=state_form,
+                action_form=self._action_form,
+            )
+        except (NslError, AttributeError) as error:
+            raise NslError(f"{self._name}: {error}") from None
+
+    def _state(self, observation: Any, call: str) -> Vector:
+        try:
+            return flatten(observation, self.task.state_form)
+        except (TypeError, ValueError) as error:
+            raise NslError(
+                f"{self._name}: the observation from {call} does not fit observation_space: {error}"
+            ) from None
+
+    def _kind_of_end(self, reward: float, info: Mapping[str, Any]) -> Outcome:
+        if "is_success" in info:
+            return Outcome.GOAL if info["is_success"] else Outcome.FAILURE
+        if self._settings.ends:
+            return Outcome[self._settings.ends.upper()]
+        return _judge_end(reward, self._rewards)
 
     def _blame(self, call: str, error: Exception) -> NslError:
-        return NslError(f"{self.task.name} failed in {call}: {_summary(error)}")
+        return NslError(f"{self._name} failed in {call}: {_summary(error)}")
+
+
+def _judge_end(reward: float, earlier: Sequence[float]) -> Outcome:
+    """Judge an end by its episode's rewards alone, so that a replay labels it the same."""
+    # It pays clearly more than the usual step, or stops a stream of costs without a larger one.
+    if reward > _CLEARLY * sum(earlier) / max(len(earlier), 1):
+        return Outcome.GOAL
+    if not earlier:
+        return Outcome.ENDED
+    least = min(earlier)
+    is_fined = reward <= 0 and reward < _CLEARLY * least
+    stops_a_wage = len(earlier) > 1 and least == max(earlier) > 0
+    return Outcome.FAILURE if is_fined or stops_a_wage else Outcome.ENDED
+
+
+def _make(name: str, episode_steps: int | None, keywords: dict[str, Any]) -> Any:
+    try:
+        import gymnasium
+    except ImportError:
+        raise NslError(f"{name} needs Gymnasium: pip install gymnasium") from None
+    identifier = name.removeprefix(PREFIX)
+    if identifier.startswith(_DM_CONTROL):
+        if not all(map(importlib.util.find_spec, ("shimmy", "dm_control"))):
+            raise NslError(f"{name} needs Shimmy and dm_control: pip install shimmy dm_control")
+        os.environ.setdefault("MUJOCO_GL", "disable")  # or it looks for a display
+        identifier = f"shimmy:{identifier}"
+    elif ":" in identifier and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # last, so that no stray file there hides a library
+    # The checker only warns, over many lines, of what this plant refuses in one.
+    options = {"max_episode_steps": episode_steps, "disable_env_checker": True, **keywords}
+    try:
+        return gymnasium.make(identifier, **options)
+    except (gymnasium.error.Error, ImportError, ValueError, TypeError) as error:
+        cause = str(error).partition(" was raised from the environment creator")[0]
+        if isinstance(error, TypeError) and "argument" in cause:
+            cause += "; give its arguments as --set 'gym.arguments=[NAME=VALUE, ...]'"
+        raise NslError(f"cannot make {name}: {cause}") from None
+    except Exception as error:
+        raise NslError(f"cannot make {name}: {_summary(error)}") from error
 
 
 def _summary(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def _flatten(observation: Any) -> Vector:
-    return tuple(np.asarray(observation, dtype=float).ravel().tolist())
-
-
 def _period(env: Any) -> float:
     """Gymnasium has no standard period; these are the names that its own environments use."""
     for name in ("dt", "tau"):
         value = getattr(env, name, None)
-        if isinstance(value, float) and value > 0:
-            return value
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):
+            seconds = float(str(value))  # a float32 of 0.05 means 0.05
+            if 0 < seconds < math.inf:
+                return seconds
     frames = env.metadata.get("render_fps")
-    return 1 / frames if frames else _DEFAULT_PERIOD
-
-
-def _describe_state(name: str, space: Any) -> tuple[Variable, ...]:
-    from gymnasium.spaces import Box
-
-    if not isinstance(space, Box):
-        raise NslError(f"{name} has {type(space).__name__} observations; only Box is supported")
-    if space.low.size > MAX_STATE_VARIABLES:
-        raise NslError(
-            f"{name} has {space.low.size} numbers in an observation; "
-            f"the limit is {MAX_STATE_VARIABLES}"
-        )
-    bounds = zip(_flatten(space.low), _flatten(space.high), strict=True)
-    return tuple(Variable(f"obs{i}", low, high) for i, (low, high) in enumerate(bounds))
-
-
-def _describe_actions(name: str, space: Any) -> tuple[tuple[Action, ...], ActionForm]:
-    from gymnasium.spaces import Box, Discrete
-
-    if isinstance(space, Discrete):
-        values = range(int(space.start), int(space.start + space.n))
-        return (Action.among("action", values, ordered=False),), ActionForm(str(space.dtype), None)
-    if not isinstance(space, Box):
-        raise NslError(
-            f"{name} has {type(space).__name__} actions; only Discrete and Box are supported"
-        )
-    whole = not np.issubdtype(space.low.dtype, np.floating)
-    if whole and not space.is_bounded():
-        raise NslError(f"{name} has whole-number actions without bounds")
-    bounds = zip(_flatten(space.low), _flatten(space.high), strict=True)
-    actions = tuple(
-        Action.among(f"action{i}", range(int(low), int(high) + 1))
-        if whole
-        else Action(f"action{i}", low, high)
-        for i, (low, high) in enumerate(bounds)
-    )
-    return actions, ActionForm(str(space.dtype), space.shape)
+    return float(1 / frames) if frames else _DEFAULT_PERIOD

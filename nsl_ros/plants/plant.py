@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from nsl_ros.errors import NslError
 from nsl_ros.task import Outcome, Task, Vector
 
 
@@ -23,6 +24,18 @@ class Plant(abc.ABC):
     @abc.abstractmethod
     def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
         """Apply an action for one period; return the new state, the reward and the outcome."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever the plant holds, such as a motor. A second call does nothing."""
+
+    def close_after(self, cause: BaseException | None) -> None:
+        """Close, without letting a failure to do so hide the error that ended the work."""
+        try:
+            self.close()
+        except NslError as error:
+            if not isinstance(cause, NslError):
+                raise
+            raise type(cause)(f"{cause}; then {error}") from error
 
 
 def runge_kutta(

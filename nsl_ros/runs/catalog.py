@@ -7,8 +7,10 @@ from nsl_ros.learning.learner import Learner
 from nsl_ros.learning.sarsa import Sarsa
 from nsl_ros.plants.acrobot import Acrobot
 from nsl_ros.plants.gym_plant import PREFIX, GymPlant
+from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.plants.plant import Plant
+from nsl_ros.plants.repeated import Repeated
 from nsl_ros.settings.declared import Settings
 from nsl_ros.task import Task
 
@@ -16,8 +18,17 @@ _PLANTS = {"mountain_car": MountainCar, "acrobot": Acrobot}
 
 
 def make_plant(settings: Settings) -> Plant:
+    """The caller closes it."""
+    plant = _named_plant(settings)
+    plant.episode_steps = settings.episode_steps or plant.episode_steps
+    return Repeated(plant, settings.repeat) if settings.repeat > 1 else plant
+
+
+def _named_plant(settings: Settings) -> Plant:
     if settings.plant.startswith(PREFIX):
-        return GymPlant(settings.plant, settings.episode_steps)
+        return GymPlant(settings.plant, settings.episode_steps, settings.gym)
+    if settings.gym != GymSettings():
+        raise NslError(f"the gym settings do nothing to {settings.plant or 'a robot'}")
     if settings.plant in _PLANTS:
         return _PLANTS[settings.plant]()
     if settings.plant:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.form import Form, flatten
 from nsl_ros.paths import user_path
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint
@@ -41,14 +41,13 @@ class Policy:
         """True if the plant has a delay, so that the action in force is part of its state."""
         return self.learner.needs_previous
 
-    def __call__(self, observation: ArrayLike, previous_action: ArrayLike | None = None) -> Any:
+    def __call__(self, observation: Any, previous_action: Any = None) -> Any:
         """Without `previous_action`, the plant is taken to be under no command."""
-        state = _numbers("observation", observation, self.task.state_names)
-        previous = self._rest
+        state = _numbers("observation", observation, self.task.state_names, self.task.state_form)
+        previous, form = self._rest, self.task.action_form
         if previous_action is not None:
-            previous = _numbers("previous action", previous_action, self.task.action_names)
+            previous = _numbers("previous action", previous_action, self.task.action_names, form)
         action = self.learner.greedy(state, previous)
-        form = self.task.action_form
         return form.pack(action) if form else np.array(action)
 
 
@@ -57,9 +56,9 @@ def load_policy(folder: str | os.PathLike[str]) -> Policy:
     return Policy(Checkpoint.load(user_path(folder)), folder)
 
 
-def _numbers(what: str, value: ArrayLike, names: tuple[str, ...]) -> Vector:
+def _numbers(what: str, value: Any, names: tuple[str, ...], form: Form | None) -> Vector:
     try:
-        numbers = tuple(np.asarray(value, dtype=float).ravel().tolist())
+        numbers = flatten(value, form)
     except (TypeError, ValueError):
         numbers = ()
     if len(numbers) != len(names) or not math.isfinite(sum(numbers)):

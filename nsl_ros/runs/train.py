@@ -6,13 +6,32 @@ from collections.abc import Callable
 
 from nsl_ros.loop.controller_side import ControllerSide
 from nsl_ros.loop.plant_side import PlantSide
+from nsl_ros.plants.plant import Plant
 from nsl_ros.runs.catalog import make_plant
 from nsl_ros.runs.run import Run
 from nsl_ros.settings.declared import Settings
 
 
-def simulation(settings: Settings, lock_step: bool = True) -> PlantSide:
-    return PlantSide(make_plant(settings), settings.seed, settings.episode_steps, lock_step)
+class Simulation(PlantSide):
+    """A plant's side that owns its plant. Leaving a `with` block closes the plant, once."""
+
+    def __init__(self, plant: Plant, seed: int, lock_step: bool = True) -> None:
+        self._close_after = plant.close_after
+        try:
+            super().__init__(plant, seed, lock_step=lock_step)
+        except BaseException as error:
+            plant.close_after(error)
+            raise
+
+    def __enter__(self) -> "Simulation":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._close_after(error)
+
+
+def simulation(settings: Settings, lock_step: bool = True) -> Simulation:
+    return Simulation(make_plant(settings), settings.seed, lock_step)
 
 
 def train(

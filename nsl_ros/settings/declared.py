@@ -5,6 +5,7 @@ import dataclasses
 from nsl_ros.declare import section, setting
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.learning.sarsa_settings import SarsaSettings
+from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.robot.settings import RobotSettings
 
 NODES = ("plant", "controller", "bridge", "watchdog", "viewer", "mock")
@@ -25,6 +26,13 @@ class Settings(RobotSettings):
     plant: str = setting(
         "",
         "What to simulate: mountain_car, acrobot or gym:ID. Default: a robot's mock",
+        nodes=_PLANT,
+    )
+    repeat: int = setting(
+        1,
+        "Hold each action for this many of a simulated plant's steps. `steps` counts decisions",
+        low=1,
+        high=10_000,
         nodes=_PLANT,
     )
     lock_step: bool = setting(
@@ -63,5 +71,6 @@ class Settings(RobotSettings):
     bounds: dict[str, tuple[float, ...]] = section(
         dict, "[low, high] for the state variable of this name, in place of the plant's", length=2
     )
+    gym: GymSettings = section(GymSettings, "A Gymnasium task", nodes=_PLANT)
     sarsa: SarsaSettings = section(SarsaSettings, "The learners nsl and framling")
     planner: PlannerSettings = section(PlannerSettings, "The planner")

@@ -1,6 +1,7 @@
 """A sweep's runs on a Dask cluster. Folders travel with the tasks, so no disk need be shared."""
 
 import asyncio
+import contextlib
 import importlib
 import logging
 import os
@@ -20,12 +21,13 @@ from nsl_ros.runs.checkpoint import CHECKPOINT
 from nsl_ros.runs.folder import replacing
 from nsl_ros.studies.output import is_occupied
 from nsl_ros.studies.sweep_run import Job, run_job
-from nsl_ros.studies.workers import DIED, POLL_SECONDS, Failure, follow_parent
+from nsl_ros.studies.workers import DIED, POLL_SECONDS, Failure, follow_parent, unwinding
 
 CONNECT_SECONDS = 10
 # This many runs for each worker thread are under way at once: enough to keep all busy, and few
 # enough that finished folders never pile up in the cluster's memory.
 _AHEAD = 2
+_GRACE_SECONDS = 5.0  # for a cancelled run to close its plant
 # The thread count must be set before numpy loads.
 _START = (
     "import sys; from nsl_ros.process import use_one_thread; use_one_thread(); "
@@ -114,6 +116,9 @@ def _run_away(job: Job, files: Files) -> tuple[Files, str]:
         with subprocess.Popen(command, env=os.environ | imports) as process:
             while process.poll() is None:
                 if task.state == "cancelled":
+                    process.terminate()
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        process.wait(_GRACE_SECONDS)
                     process.kill()
                 time.sleep(POLL_SECONDS)
         return _read(folder), DIED if process.returncode else pickle.loads(letter.read_bytes())
@@ -124,7 +129,7 @@ def answer_letter(letter: str, worker: str) -> None:
     follow_parent(int(worker))
     cause = ""
     try:
-        run_job(pickle.loads(Path(letter).read_bytes()))
+        unwinding(run_job, pickle.loads(Path(letter).read_bytes()))
     except Exception as error:
         cause = Failure.of(error).cause
     Path(letter).write_bytes(pickle.dumps(cause))

@@ -128,6 +128,10 @@ def make_plan(order: Order, saved: Plan | None = None) -> Plan:
     grid = {"learner": [settings.learner], **grid}
     shared = {k: v for k, v in schema.flatten(settings).items() if k not in (*grid, *_OWN)}
     if saved:
+        # A setting that is newer than the sweep stays out of it, as it is out of its runs.
+        shared = {
+            k: v for k, v in shared.items() if k in saved.shared or v != schema.find(k).default
+        }
         _refuse_changes(saved.shared, shared)
     seeds = _seeds(order, saved.seeds if saved else [], settings.seed)
     runs = len(seeds) * math.prod(map(len, grid.values()))

@@ -116,9 +116,8 @@ def run_trial(job: tuple[Experiment, int]) -> Trial:
     """Train by the paper's stopping rules, then on the car, test without learning."""
     experiment, seed = job
     request = resolve([], experiment.options(seed))
-    plant = simulation(request.settings)
     news: collections.deque[Episode] = collections.deque()
-    with Run(request, plant.task, recording=False) as run:
+    with simulation(request.settings) as plant, Run(request, plant.task, recording=False) as run:
         run.news = news
         train(run, plant)
         trained = len(news)
@@ -146,8 +145,8 @@ class TracedRun(Run):
 def replay(experiment: Experiment, seed: int) -> TracedRun:
     """Repeat a trial's training, to draw what it learned."""
     request = resolve([], experiment.options(seed))
-    plant = simulation(request.settings)
-    run = TracedRun(request, plant.task, recording=False)
-    with run:
-        train(run, plant)
+    with simulation(request.settings) as plant:
+        run = TracedRun(request, plant.task, recording=False)
+        with run:
+            train(run, plant)
     return run

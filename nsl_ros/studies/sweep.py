@@ -31,7 +31,7 @@ def sweep(
     plan = _plan_for(order, folder, resume)
     with contextlib.ExitStack() as held:
         if dask is None:
-            make_plant(schema.build(plan.shared | plan.variants[0].values))
+            make_plant(schema.build(plan.shared | plan.variants[0].values)).close()
         elif plan.shared["from"]:
             raise NslError("--from cannot go with --dask, whose workers may not see that folder")
         else:

@@ -43,6 +43,6 @@ class Job(NamedTuple):
 
 def run_job(job: Job) -> None:
     request = resolve([], {**job.values, "out": str(job.folder), "resume": job.begun})
-    plant = simulation(request.settings)
-    with Run(request, plant.task) as run:
+    # The inner `plant` closes it before the last refit and the save, which may take a while.
+    with simulation(request.settings) as plant, Run(request, plant.task) as run, plant:
         train(run, plant)

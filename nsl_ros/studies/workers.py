@@ -5,6 +5,7 @@ import contextlib
 import multiprocessing.resource_tracker
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -15,10 +16,12 @@ import joblib
 from joblib.externals import loky
 
 from nsl_ros.errors import NslError
+from nsl_ros.process import ENDING_SIGNALS
 
 POLL_SECONDS = 0.1
 DIED = "its process died: it crashed, or ran out of memory"
-_GRACE_SECONDS = 2.0
+# A job that is told to end has this long to close its plant.
+_GRACE_SECONDS = 5.0
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -50,7 +53,7 @@ def in_processes(
         while waiting or busy:
             while waiting and idle:
                 slot, job = idle.pop(), waiting.popleft()
-                busy[pools[slot].submit(function, job)] = slot, job
+                busy[pools[slot].submit(unwinding, function, job)] = slot, job
             done, _ = futures.wait(busy, POLL_SECONDS, futures.FIRST_COMPLETED)
             if interrupted():
                 raise KeyboardInterrupt
@@ -65,6 +68,9 @@ def in_processes(
                 else:
                     yield job, future.result() if error is None else Failure.of(error)
     finally:
+        for slot, _ in busy.values():
+            pools[slot].send_signal(signal.SIGTERM)
+        futures.wait(busy, _GRACE_SECONDS)
         for slot, pool in enumerate(pools):
             pool.stop(busy=slot not in idle)
 
@@ -93,15 +99,46 @@ class _Worker:
 
     def stop(self, busy: bool = False) -> None:
         """An old joblib only asks, with SIGTERM, and a simulator may have taken that signal."""
-        last_resort = threading.Timer(_GRACE_SECONDS, self._kill)
+        last_resort = threading.Timer(_GRACE_SECONDS, self.send_signal, [signal.SIGKILL])
         last_resort.start()
         self._pool.shutdown(kill_workers=busy)
         last_resort.cancel()
 
-    def _kill(self) -> None:
+    def send_signal(self, number: int) -> None:
         if self._pid.done() and not self._pid.exception():
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._pid.result(), signal.SIGKILL)
+                os.kill(self._pid.result(), number)
+
+
+class _Ended(BaseException):
+    """No `except Exception` in a job can swallow this."""
+
+
+def unwinding(function: Callable[[_Job], _Result], job: _Job) -> _Result:
+    """Do a job. A signal that would end the process first lets the job's `with` blocks end."""
+    fatal = [n for n in ENDING_SIGNALS if signal.getsignal(n) != signal.SIG_IGN]
+
+    def end(*_: object) -> None:
+        for number in fatal:
+            signal.signal(number, lambda *_: None)
+        raise _Ended
+
+    handlers = {number: signal.signal(number, end) for number in fatal}
+    try:
+        return function(job)
+    except _Ended:
+        sys.stdout.flush()
+        os._exit(1)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def _end_job() -> None:
+    """Ask this process's job to end, and leave if it has not done so in time."""
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
 
 
 def follow_parent(parent: int) -> None:
@@ -110,6 +147,6 @@ def follow_parent(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(2 * POLL_SECONDS)
-        os._exit(1)
+        _end_job()
 
     threading.Thread(target=watch, name="parent watch", daemon=True).start()

@@ -14,6 +14,7 @@ from nsl_ros.task import Action, Task, Variable
 LEAST = {"period": 0.02, "state": [{"name": "x"}], "action": [{"name": "f", "values": [-1, 1]}]}
 KEYS = ["period", "state", "action", "name", "low", "high", "values", "angle", "instance"]
 KEYS += ["action_form", "dtype", "shape", "signals", "formulas", "lock_step"]
+KEYS += ["state_form", "parts", "keys"]
 anything = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
@@ -37,6 +38,8 @@ def test_the_least_task_takes_the_defaults():
         ({"state": [{"name": "x", "low": 1, "high": 0}]}, "low 1.0 above high 0.0"),
         ({"action": [{"name": "f"}]}, 'an action has no "low"'),
         ({"action": [{"name": "f", "values": list(range(2000))}]}, "it needs 1 to 1024"),
+        ({"state_form": {"dtype": "int8", "shape": [2]}}, '"state_form" holds 2 numbers, not 1'),
+        ({"action_form": {"parts": [{"dtype": "int8"}], "keys": []}}, "parts need a key each"),
         ({"lockStep": False}, "did you mean lock_step"),
         ({"name": "x" * 300_000}, "the limit is 262,144"),
     ],

@@ -209,9 +209,10 @@ def test_a_rival_that_has_not_yet_been_refused_does_not_end_the_run():
     [
         ("reward", (1, 7, math.nan, 0, 1), "the reward of episode 1, step 7 is not finite"),
         ("state", (1, 7, math.inf), "the state of episode 1, step 7 is not finite"),
-        ("state", (1, 7, 0.5, 0.5), "step 7 has length 4; the task needs 3 numbers"),
-        ("state", (), "a state message has length 0"),
-        ("reward", (1, 7, 0, 9, 1), "step 7 has outcome 9, not 0 to 4"),
+        ("state", (1, 7, 0.5, 0.5), "has length 2 after its episode and step; the task needs 1$"),
+        ("state", (), "a state message is too short to start with its episode and step"),
+        ("reward", (1, 7, 0, 0), "length 0 after its episode, step, reward and outcome; .* 1$"),
+        ("reward", (1, 7, 0, 9, 1), "step 7 has outcome 9, not 0 to 5"),
     ],
 )
 def test_a_malformed_message_names_its_step_and_cause(topic, message, cause):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from support import (
     NSL,
     SHORT_EPISODES,
@@ -17,6 +18,7 @@ from support import (
 )
 
 from nsl_ros import SavedRun
+from nsl_ros.runs.request import resolve
 from nsl_ros.settings.declared import LEARNERS
 
 pytest.importorskip("rclpy")
@@ -214,3 +216,32 @@ def test_a_node_refuses_a_misspelt_key_in_its_own_parameter_file(start, namespac
     controller = start(*node_command("controller", namespace, "a file.yaml"))
     assert controller.wait() == 1
     assert "did you mean discount?" in controller.output
+
+
+@pytest.mark.parametrize("prefix", ["", "plant:"])
+def test_a_node_refuses_qos_overrides(start, namespace, prefix):
+    override = f"{prefix}qos_overrides./state.publisher.depth:=3"
+    plant = start(*node_command("plant", namespace, plant="acrobot"), "-p", override)
+    assert plant.wait() == 1
+    assert "qos_overrides would do nothing" in plant.output
+
+
+@pytest.mark.parametrize("node", ["plant", "controller"])
+def test_all_the_parameters_that_a_node_lists_load_again(start, ros, namespace, node):
+    """`ros2 param dump` writes just these to a file."""
+    from rcl_interfaces.srv import GetParameters, ListParameters
+    from rclpy.parameter import parameter_value_to_python
+
+    start(*node_command(node, namespace, include="acrobot", repeat=2, discount=0.5))
+    names = wait_for(
+        lambda: (
+            "seed" in (x := ros.call(ListParameters, f"{node}/list_parameters").result.names) and x
+        )
+    )
+    values = ros.call(GetParameters, f"{node}/get_parameters", names=names).values
+    parameters = dict(zip(names, map(parameter_value_to_python, values), strict=True))
+    Path("dump.yaml").write_text(
+        yaml.dump({f"{namespace}/{node}": {"ros__parameters": parameters}})
+    )
+    settings = resolve(["dump.yaml"], {}, namespace).settings
+    assert settings.repeat == 2 if node == "plant" else settings.discount == 0.5
