@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from support import NSL, contents, episode_rows, wait_for
+from support import NSL, ROOT, contents, episode_rows, wait_for
 
 from nsl_ros import SavedRun
 from nsl_ros.studies.grid import Order
@@ -202,3 +202,16 @@ def test_a_refusal_is_one_line_and_makes_no_folder(nsl, words, message):
     assert (code, printed.count("\n")) == (1, 1)
     assert message in printed
     assert not any(Path().iterdir())
+
+
+def test_ctrl_c_closes_a_plant_on_the_cluster(start, cluster):
+    pytest.importorskip("gymnasium")
+    (there,) = set(cluster.run(os.getcwd).values())
+    shutil.copy(ROOT / "test/runs/pucks.py", there)
+    log = Path(there, "log")
+    log.touch()
+    task = ("gym:pucks:Puck-v0", "--learner", "nsl", "--steps", 10**9, "--seeds", 1)
+    program = start(*NSL, "sweep", *task, "--dask", cluster.scheduler.address)
+    wait_for(lambda: "stepped" in log.read_text(), "the run to start")
+    program.signal_group(signal.SIGINT)
+    wait_for(lambda: "closed" in log.read_text(), "the plant to be closed")
