@@ -8,7 +8,17 @@ from pathlib import Path
 # Set before numpy loads: every figure is for one core.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
-from benchmarks.learning import comparison, cost, own_tasks, recordings, rigs, simulations, targets
+from benchmarks.learning import (
+    comparison,
+    cost,
+    large,
+    own_tasks,
+    recordings,
+    rigs,
+    scaling,
+    simulations,
+    targets,
+)
 
 # The number of seeds that each part takes by default.
 _SEEDS = {
@@ -17,6 +27,8 @@ _SEEDS = {
     "rigs": 5,
     "fresh": 3,
     "six": 3,
+    "large": 5,
+    "scaling": 1,
     "growth": 1,
     "realtime": 1,
     "recordings": 1,
@@ -27,7 +39,8 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.learning", description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", help=f"any of {', '.join(_SEEDS)}; all by default")
-    add("--tasks", nargs="+", choices=targets.TASKS + rigs.RIGS, metavar="TASK", help="only these")
+    every = (*targets.TASKS, *rigs.RIGS, *large.TASKS)
+    add("--tasks", nargs="+", choices=every, metavar="TASK", help="only these")
     add("--learners", nargs="+", choices=comparison.LEARNERS, default=comparison.LEARNERS)
     add("--seeds", type=int, help="how many; each part has its own default")
     add("--first-seed", type=int, default=100, help="the defaults were chosen on seeds below 100")
@@ -43,7 +56,7 @@ def _parse() -> argparse.Namespace:
 
 def _run(part: str, options: argparse.Namespace) -> None:
     seeds = range(options.first_seed, options.first_seed + (options.seeds or _SEEDS[part]))
-    names = rigs.RIGS if part == "rigs" else targets.TASKS
+    names = {"rigs": rigs.RIGS, "large": tuple(large.TASKS)}.get(part, targets.TASKS)
     tasks = [name for name in names if not options.tasks or name in options.tasks]
     match part:
         case "targets":
@@ -57,6 +70,10 @@ def _run(part: str, options: argparse.Namespace) -> None:
             own_tasks.report(simulations.FRESH, seeds)
         case "six":
             own_tasks.report([simulations.PointMass], seeds)
+        case "large":
+            large.report(tasks, seeds, options.most_steps)
+        case "scaling":
+            scaling.report(seeds[0])
         case "growth":
             cost.report_growth(seeds[0])
         case "realtime":

@@ -1,5 +1,6 @@
 """How every learner is scored. The peers import this too, so it needs only Gymnasium."""
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -24,15 +25,23 @@ class Point(NamedTuple):
     mean_return: float
 
 
-def score(policy: Callable[[Any], Any], name: str, starts: int) -> Score:
+def score(
+    policy: Callable[..., Any], name: str, starts: int, repeat: int = 1, delayed: bool = False
+) -> Score:
+    """Each action is held for `repeat` steps. A `delayed` policy is also given the last one."""
+    if name.startswith("dm_control/"):
+        os.environ.setdefault("MUJOCO_GL", "disable")
+        name = f"shimmy:{name}"
     env = gymnasium.make(name)
     returns, successes = [], 0
     for start in range(starts):
         observation, _ = env.reset(seed=_FIRST_START + start)
-        total, over = 0.0, False
+        total, over, steps, action = 0.0, False, 0, None
         while not over:
-            observation, reward, terminated, truncated, info = env.step(policy(observation))
-            total, over = total + float(reward), terminated or truncated
+            if steps % repeat == 0:
+                action = policy(observation, action) if delayed else policy(observation)
+            observation, reward, terminated, truncated, info = env.step(action)
+            total, over, steps = total + float(reward), terminated or truncated, steps + 1
         returns.append(total)
         successes += bool(info.get("is_success"))
     return Score(float(np.mean(returns)), successes / starts)

@@ -139,7 +139,7 @@ FRESH = (BallAndBeam, Ferry, Boiler)
 
 
 def name_of(kind: type) -> str:
-    return f"{__name__}:{kind.__name__}-v0"
+    return f"{kind.__module__}:{kind.__name__}-v0"
 
 
 for _kind in (PointMass, *FRESH):

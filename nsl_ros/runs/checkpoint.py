@@ -108,7 +108,7 @@ class Checkpoint:
         version = int(arrays.pop("format_version"))
         if not 1 <= version <= FORMAT_VERSION:
             raise NslError(
-                f"it has format {version} and this nsl_ros reads up to format {FORMAT_VERSION}; upgrade"
+                f"it has format {version} and this nsl_ros reads up to {FORMAT_VERSION}; upgrade"
             )
         if arrays["description"].nbytes > _MAX_DESCRIPTION:
             raise NslError(f"its description is over the limit of {_MAX_DESCRIPTION >> 20} MiB")

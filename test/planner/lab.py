@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from nsl_ros.learning.planner.actions import random_action
+from nsl_ros.learning.planner.experience import RowWriter
 from nsl_ros.learning.planner.planner import Planner
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
@@ -75,3 +76,40 @@ def wander(plant, episodes):
         for number in range(episodes)
         for pair in episode(plant, lambda *_: random_action(plant.task, random), number)
     ]
+
+
+class Chain:
+    """Four masses on springs, two of them pushed. It pays for the last being near 0.3.
+
+    Readings are in millimetres from a far origin. `late` is the delay, in periods.
+    """
+
+    episode_steps = 50
+
+    def __init__(self, late=0.0, action=None):
+        state = tuple(Variable(f"{kind}{i}") for kind in "xv" for i in range(4))
+        self.task = Task(0.1, state, action or (Action("near", -5, 5), Action("far", -5, 5)))
+        self.late = late
+
+    def reset(self, random):
+        self.x, self.v, self.force = random.uniform(-0.3, 0.3, 4), np.zeros(4), np.zeros(2)
+        return self.readings()
+
+    def readings(self):
+        return tuple((1000 * np.r_[self.x + 20, self.v]).tolist())
+
+    def forces(self, action):
+        return np.array(action)
+
+    def step(self, action):
+        asked = self.forces(action)
+        force, self.force = self.late * self.force + (1 - self.late) * asked, asked
+        self.v += 0.1 * (4 * np.diff(self.x, 2, prepend=0, append=self.x[-1]) - 1.5 * self.v)
+        self.v[::2] += 0.1 * force
+        self.x += 0.1 * self.v
+        return self.readings(), -float((self.x[-1] - 0.3) ** 2), Outcome.RUNNING
+
+
+def rows_of(pairs):
+    writer = RowWriter()
+    return np.array([writer.row(*pair) for pair in pairs])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from planner.lab import Puck, new_planner, teach, trial, wander
+from planner.lab import Chain, Puck, new_planner, teach, trial, wander
 from support import wait_for
 
 from nsl_ros.errors import NslError
@@ -61,6 +61,18 @@ def test_it_plans_while_no_calls_arrive_and_outlives_ctrl_c_and_its_own_death(pl
     planner.close()
     assert second != first
     assert not is_running(second)
+
+
+def test_the_gradient_solver_goes_on_from_its_last_plan_in_the_worker():
+    plant = Chain()
+    planner = new_planner(plant, lock_step=False, effort=1.0)
+    try:
+        for number in range(4):
+            caught_up(teach(planner, plant, [number]))
+    finally:
+        planner.close()
+    trial(planner, plant)
+    assert plant.x[-1] == pytest.approx(0.3, abs=0.06)
 
 
 def test_a_frozen_worker_delays_nothing_and_loses_no_rows(planner):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from planner.lab import Puck, wander
+from planner.lab import Puck, rows_of, wander
 
-from nsl_ros.learning.planner.experience import Experience, RowWriter, thin, without_glitches
+from nsl_ros.learning.planner.experience import Experience, thin, without_glitches
 from nsl_ros.learning.planner.model.coordinates import find_coordinates
 from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset
 from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
@@ -19,11 +19,6 @@ from nsl_ros.learning.planner.solvers.grid.grid import product
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
-
-
-def rows_of(pairs):
-    writer = RowWriter()
-    return np.array([writer.row(*pair) for pair in pairs])
 
 
 def model_of(task, pairs):
@@ -83,7 +78,7 @@ def test_a_cosine_and_its_sine_become_one_angle_and_a_constant_goes(noise):
 @pytest.mark.parametrize("turn", [math.tau, 360])
 def test_a_reading_that_wraps_is_an_angle_and_one_that_jumps_is_not(turn):
     sweep = np.arange(60) * 0.05
-    readings = np.column_stack([sweep % 1 - 0.5, sweep % 1 * 0.7]) * turn
+    readings = np.column_stack([sweep % 1 - 0.5, (sweep + 0.31) % 1 * 0.7]) * turn
     coordinates = find_coordinates(plain_task(2), readings[:-1], readings[1:])
     assert coordinates.angle.tolist() == [True, False]
     points = coordinates.of(readings)

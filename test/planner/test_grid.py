@@ -52,7 +52,7 @@ def test_remoteness_is_the_distance_to_the_nearest_visit():
     nodes = product(grid.axes)
     visited = nodes[[3, 40]]
     coordinates = Coordinates(
-        np.arange(3), np.full(3, -1), grid.angle, np.ones(3), np.zeros(3), radius
+        np.arange(3), np.full(3, -1), grid.angle, np.ones(3), np.zeros(3), radius, grid.angle
     )
     distances = np.linalg.norm((nodes[:, None] - visited) / radius, axis=2).min(axis=1)
     assert remoteness(grid, coordinates, visited) == pytest.approx(distances, abs=1e-5)

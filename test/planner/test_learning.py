@@ -107,6 +107,15 @@ def test_two_action_variables():
     assert all(-1 <= u <= 2 and w in (-1, 0, 1) for u, w in (step.action for step in steps))
 
 
+def test_the_greedy_action_lies_between_the_values_that_the_grid_compares():
+    plant = Slider(lambda s, u, r: {}, reach=0.5)
+    planner = teach(new_planner(plant, effort=1.0), plant, range(4))
+    places = np.linspace(0.3, 0.7, 41)
+    actions = np.array([planner.greedy((x,), (0.0,))[0] for x in places])
+    # The 25 values are 0.083 apart, so the nearest would be 0.02 off on average.
+    assert np.abs(actions - 2 * (0.5 - places)).mean() < 0.012
+
+
 class Slider:
     """Paid for being near 0.5; `twist` may change each step's result."""
 

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from planner.lab import Puck, new_planner, teach, trial, wander
+from support import ROOT
 
 from nsl_ros.errors import NslError
 
@@ -15,20 +16,28 @@ def saved():
     return teach(new_planner(Puck()), Puck(), range(5)).save()
 
 
+@pytest.fixture(scope="module", params=["grid", "gradient"])
+def either(request):
+    """A solver, and what it saved."""
+    return request.param, teach(new_planner(Puck(), solver=request.param), Puck(), range(5)).save()
+
+
 def as_bytes(arrays):
     return {name: (array.dtype, array.shape, array.tobytes()) for name, array in arrays.items()}
 
 
-def test_a_restored_planner_goes_on_bit_for_bit(saved):
-    early = teach(new_planner(Puck()), Puck(), range(3)).save()
+def test_a_restored_planner_goes_on_bit_for_bit(either):
+    solver, saved = either
+    early = teach(new_planner(Puck(), solver=solver), Puck(), range(3)).save()
     np.savez("early.npz", **early)
-    resumed = new_planner(Puck())
+    resumed = new_planner(Puck(), solver=solver)
     resumed.restore(dict(np.load("early.npz", allow_pickle=False)))
     assert as_bytes(teach(resumed, Puck(), range(3, 5)).save()) == as_bytes(saved)
 
 
-def test_what_was_saved_never_changes(saved):
-    planner = new_planner(Puck())
+def test_what_was_saved_never_changes(either):
+    solver, saved = either
+    planner = new_planner(Puck(), solver=solver)
     planner.restore(saved)
     arrays = teach(planner, Puck(), [5]).save()
     before = as_bytes(arrays)
@@ -44,7 +53,8 @@ def test_memory_is_bounded():
     assert (len(arrays["memory"]), len(arrays["backlog"]), arrays["steps"]) == (200, 0, 360)
 
 
-def test_any_array_of_the_wrong_shape_or_not_finite_is_refused(saved):
+def test_any_array_of_the_wrong_shape_or_not_finite_is_refused(either):
+    _, saved = either
     for name, array in saved.items():
         spoilt = [array[..., None]]
         if array.dtype.kind == "f" and array.size:
@@ -59,7 +69,8 @@ def test_an_index_out_of_range_is_refused(saved):
         new_planner(Puck()).restore({**saved, "plan.grid.best": saved["plan.grid.best"] + 9})
 
 
-def test_acting_on_a_saved_plan_needs_no_scipy_and_no_thread(saved):
+def test_acting_on_a_saved_plan_needs_no_scipy_and_no_thread(either):
+    _, saved = either
     np.savez("saved.npz", **saved)
     code = """
 import sys, threading, numpy
@@ -69,7 +80,10 @@ planner.restore(dict(numpy.load("saved.npz")))
 print(planner.greedy((-0.5, 0.0), (0.0,)), "scipy" in sys.modules, threading.active_count())
 """
     code = f"import sys; sys.path[:] = {sys.path!r}{code}"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(1.0,) False 1\n"
+    planner = new_planner(Puck())
+    planner.restore(saved)
+    expected = f"{planner.greedy((-0.5, 0.0), (0.0,))} False 1\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == expected
 
 
 def miss(planner, plant):
@@ -93,3 +107,9 @@ def test_own_data_soon_outweighs_a_simulator_with_the_wrong_sign_and_no_delay():
     assert miss(planner, Puck()) < 0.05 < miss(planner, plant)
     assert miss(teach(planner, plant, range(3)), plant) < 0.05
     assert planner.needs_previous
+
+
+def test_every_saved_name_is_in_the_documented_format(either):
+    page = (ROOT / "docs/planner_format.md").read_text(encoding="utf-8")
+    words = {word for name in either[1] for word in name.split(".")}
+    assert words <= {word for quoted in page.split("`")[1::2] for word in quoted.split(".")}

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nsl_ros.learning.learner import Arrays
+from nsl_ros.learning.planner.pace import steps_in_a_beat
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.task import Array, Task
 
@@ -16,6 +17,11 @@ class Job(NamedTuple):
     steps: int  # ever taken, the backlog's too
     plan: Arrays  # the last one; empty before the first
     final: bool
+
+    @property
+    def beat(self) -> int:
+        """The steps in a beat; see `pace`."""
+        return steps_in_a_beat(self.task)
 
 
 class Result(NamedTuple):

@@ -38,7 +38,9 @@ def from_format_1(arrays: Arrays) -> Arrays:
         reward=_part_of_motion(arrays, pays, slice(-1, None)),
         quadratic=named(pairs=np.zeros((0, 2), dtype=np.intp), weights=np.zeros((0, 1))),
     )
-    return {**kept, **named(plan=named(solver=0, dynamics=dynamics, objective=objective))}
+    coordinates = named(turning=np.zeros_like(kept["plan.coordinates.angle"]))
+    added = named(solver=0, coordinates=coordinates, dynamics=dynamics, objective=objective)
+    return {**kept, **named(plan=added)}
 
 
 def _renamed(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,29 +11,19 @@ from nsl_ros.learning.planner.background import Background
 from nsl_ros.learning.planner.capacity import likely_solver, refuse_if_too_large
 from nsl_ros.learning.planner.experience import Backlog, RowWriter, as_inherited, row_width
 from nsl_ros.learning.planner.job import Job, Result
+from nsl_ros.learning.planner.pace import BY_GRADIENTS, ON_A_GRID, steps_in_a_beat
 from nsl_ros.learning.planner.plan import DELAY, PREFIX, SOLVER, Solver, read_plan
 from nsl_ros.learning.planner.saved import Reader
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.learning.planner.solvers.policy import Policy
 from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 
-
-class _Pace(NamedTuple):
-    power: float  # the share of their range that the first, random actions use
-    # A replan is due when experience has grown by this share. The eager one holds in the
-    # background, in a search, and after an end that came as a surprise.
-    growth: float
-    eager_growth: float
-    fewest_steps: int
-
-
-# At full power a large machine would at once be thrown far from anything useful.
-_PACES = {Solver.GRID: _Pace(1.0, 0.2, 0.05, 20), Solver.GRADIENT: _Pace(0.3, 0.3, 0.2, 50)}
-# The default discount looks this far ahead, within these numbers of steps.
+_PACES = {Solver.GRID: ON_A_GRID, Solver.GRADIENT: BY_GRADIENTS}
+# The default discount looks this far ahead, within the two bounds.
 _HORIZON_SECONDS = 4.0
-_HORIZON_STEPS = (100, 1000)
-# No plan rests on fewer steps than these, and no more than these wait for one.
-_FEWEST_STEPS, _MOST_STEPS = 20, 5000
+_FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD = 100, 1000
+# No plan rests on fewer steps than these.
+_FEWEST_STEPS = 20
 # Only a worker that has stalled lets this many rows gather; any more are not learned.
 _MOST_BACKLOG = 50_000
 # Until there is a plan, random actions are held for about this long.
@@ -49,7 +38,7 @@ class Planner(Learner):
     def __init__(self, task: Task, settings: PlannerSettings, discount: float | None) -> None:
         refuse_if_too_large(task, settings)
         self._task, self._settings = task, settings
-        fewest, most = _HORIZON_STEPS
+        fewest, most = _FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD * steps_in_a_beat(task)
         horizon = min(max(_HORIZON_SECONDS / task.period, fewest), most)
         self.discount = min(1 - 1 / horizon if discount is None else discount, 1 - 1 / most)
         self._first_pace = _PACES[likely_solver(task, settings)]
@@ -105,7 +94,7 @@ class Planner(Learner):
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
         if policy := self._policy:
-            return policy.choose(state, previous, curious=False)
+            return policy.greedy(state, previous)
         return self._task.idle(previous)
 
     def values(self, states: Array) -> tuple[Array, Array]:
@@ -180,8 +169,7 @@ class Planner(Learner):
             return self._steps >= _FEWEST_STEPS
         eager = self._urgent or self._is_searching() or not inline
         pace = _PACES[self._plan[SOLVER].item()] if self._plan else self._first_pace
-        growth = pace.eager_growth if eager else pace.growth
-        return waiting >= min(max(growth * (self._steps - waiting), pace.fewest_steps), _MOST_STEPS)
+        return waiting >= pace.steps_between_plans(self._task, self._steps - waiting, eager)
 
     def _is_searching(self) -> bool:
         policy = self._policy

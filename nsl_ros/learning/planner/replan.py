@@ -12,7 +12,7 @@ from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset
 from nsl_ros.learning.planner.model.derived import with_derived
 from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
 from nsl_ros.learning.planner.model.fit_neural import fit_neural_dynamics
-from nsl_ros.learning.planner.model.periodic import with_unwrapped_angles
+from nsl_ros.learning.planner.model.periodic import with_turning
 from nsl_ros.learning.planner.objective.fit import fit_objective
 from nsl_ros.learning.planner.plan import DELAY, Solver, read_plan, write_plan
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
@@ -35,7 +35,7 @@ def replan(job: Job) -> Result:
     coordinates = find_coordinates(task, seen.state, seen.next_state)
     if choose_solver(task, len(coordinates), job.settings) == Solver.GRID:
         return Result(memory, _on_a_grid(job, Dataset(task, seen, coordinates), random))
-    coordinates = with_derived(with_unwrapped_angles(coordinates, task, seen), task, seen)
+    coordinates = with_derived(with_turning(coordinates, task, seen), task, seen)
     return Result(memory, _by_gradients(job, Dataset(task, seen, coordinates), random))
 
 

@@ -39,6 +39,7 @@ class Coordinates:
     gain: Array  # takes an angle in other units to radians
     centre: Array  # of the data
     radius: Array  # half the range of the data
+    turning: Mask  # a plain variable whose cosine and sine are features too. See `periodic`.
     # From the variables' own features to more: observations that follow from them. See `derived`.
     derived: Polynomial | None = None
 
@@ -57,7 +58,7 @@ class Coordinates:
         return np.where(self.angle, wrapped(to - start), to - start)
 
     def features(self, points: Array) -> Array:
-        """Return a model's inputs: plain variables scaled to ±1, cosines and sines, derived ones."""
+        """Return a model's inputs: plain variables scaled to ±1, cosines and sines, the derived."""
         gain, shift, plain = self._feature_map
         features: Array = points @ gain + shift
         np.sin(features[:, plain:], out=features[:, plain:])
@@ -92,6 +93,7 @@ class Coordinates:
             gain=self.gain,
             centre=self.centre,
             radius=self.radius,
+            turning=self.turning,
             derived=self.derived.arrays() if self.derived else {},
         )
 
@@ -106,7 +108,10 @@ class Coordinates:
             column,
             saved.integers("sine", count, low=-1, high=last),
             saved.flags("angle", count),
-            *(saved.floats(name, count) for name in ("gain", "centre", "radius")),
+            saved.floats("gain", count),
+            saved.floats("centre", count),
+            saved.floats("radius", count),
+            saved.flags("turning", count),
         )
         if not saved.has("derived"):
             return plain
@@ -121,12 +126,15 @@ class Coordinates:
     @functools.cached_property
     def owner(self) -> Indices:
         """The variable behind each feature but the derived ones."""
-        return np.concatenate([np.flatnonzero(~self.angle), np.flatnonzero(self.angle).repeat(2)])
+        return np.concatenate(
+            [np.flatnonzero(~self.angle), np.flatnonzero(self.angle | self.turning).repeat(2)]
+        )
 
     @functools.cached_property
     def _feature_map(self) -> tuple[Array, Array, int]:
         plain = int(np.sum(~self.angle))
-        gain = np.diag(np.where(self.angle, 1, 1 / self.radius))[:, self.owner]
+        gain = np.eye(len(self))[:, self.owner]
+        gain[:, :plain] /= self.radius[:, None]
         shift = -self.centre @ gain
         shift[plain:] = np.resize([math.pi / 2, 0], len(shift) - plain)
         return gain, shift, plain
@@ -146,12 +154,15 @@ def find_coordinates(task: Task, before: Array, after: Array) -> Coordinates:
     ]
     angle = np.array(turns) > 0
     gain = np.array([math.tau / turn if turn else 1.0 for turn in turns])
-    points = Coordinates(column, sine, angle, gain, np.empty(0), np.empty(0)).of(observations)
+    unscaled = Coordinates(
+        column, sine, angle, gain, np.empty(0), np.empty(0), np.zeros_like(angle)
+    )
+    points = unscaled.of(observations)
     low, high = points.min(axis=0), points.max(axis=0)
     for variable in np.flatnonzero(angle):
         low[variable], high[variable] = _arc(points[:, variable])
     radius = np.where(high - low > _STILL, high - low, 2) / 2
-    return Coordinates(column, sine, angle, gain, (low + high) / 2, radius)
+    return dataclasses.replace(unscaled, centre=(low + high) / 2, radius=radius)
 
 
 def _independent(states: Array, columns: list[int]) -> list[int]:

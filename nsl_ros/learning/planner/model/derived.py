@@ -28,7 +28,7 @@ def with_derived(coordinates: Coordinates, task: Task, seen: Experience) -> Coor
     features, owner = coordinates.features(end), coordinates.owner
     kept = np.ones(len(coordinates), dtype=bool)
     # What never moves, such as a goal, is easier to predict than anything derived from it.
-    free = ~coordinates.angle & (start != end).any(axis=0)
+    free = ~coordinates.angle & ~coordinates.turning & (start != end).any(axis=0)
     for variable in reversed(range(len(coordinates))):
         others = kept[owner] & (owner != variable)
         if not (free[variable] and others.any()):
@@ -51,5 +51,6 @@ def with_derived(coordinates: Coordinates, task: Task, seen: Experience) -> Coor
         coordinates.gain[kept],
         coordinates.centre[kept],
         coordinates.radius[kept],
+        coordinates.turning[kept],
         derived,
     )

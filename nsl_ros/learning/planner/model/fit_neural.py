@@ -16,7 +16,6 @@ from nsl_ros.learning.planner.regression.perceptron import (
     Pass,
     Perceptron,
     Singles,
-    standardising,
     weight_gradients,
 )
 from nsl_ros.learning.planner.regression.polynomial import Polynomial
@@ -40,6 +39,8 @@ _HUBER = 0.5
 # The prior precision of the last layer's weights.
 _PRIOR = 1.0
 _DELAY_ROWS = 1000
+# Errors not worth a network: as a share of the change, and of the radius.
+_EXACT, _ROUNDING = 1e-3, 1e-6
 
 
 def fit_neural_dynamics(
@@ -54,11 +55,12 @@ def fit_neural_dynamics(
     polynomial, delay = _fit_polynomial(data, rows, delay)
     inputs = _marked(data.inputs(data.start, delay))
     left = data.change - polynomial(inputs) * radius
-    residual = np.maximum(np.abs(left[rows]).mean(axis=0), 1e-6 * radius)
+    residual = np.maximum(np.abs(left[rows]).mean(axis=0), _ROUNDING * radius)
     targets, held = left / residual, _held_out(data)[rows]
     network = _starting_network(data, inputs, residual, last, random)
     taught = rows[~held] if not held.all() else rows
-    _train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
+    if (residual > _EXACT * data.change.std(axis=0) + _ROUNDING * radius).any():
+        _train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
     result = Pass(network, inputs)
     trust = _trust(result.outputs[rows[held]], targets[rows[held]])
     errors = left - result.outputs * residual * trust
@@ -128,12 +130,10 @@ def _starting_network(
     random: np.random.Generator,
 ) -> Perceptron:
     if last is None or not np.array_equal(last.coordinates.column, data.coordinates.column):
-        return Perceptron.untrained(standardising(inputs), _WIDTH, len(residual), random)
+        return Perceptron.untrained(inputs, _WIDTH, len(residual), random)
     features = last.coordinates.features(last.coordinates.of(data.seen.state))
     old = np.hstack([features, inputs[:, data.coordinates.width :]])
-    return last.network.carried_over(
-        old, inputs, standardising(inputs), np.minimum(last.residual / residual, 1)
-    )
+    return last.network.carried_over(old, inputs, np.minimum(last.residual / residual, 1))
 
 
 def _train(

@@ -19,6 +19,10 @@ from nsl_ros.learning.planner.regression.polynomial import Floats, Polynomial
 from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.task import Array
 
+# A variable that has had no effect so far may have one, such as an end stop, beyond the range that
+# was seen. Each squared half range out there adds this much doubt.
+_BEYOND = 30.0
+
 
 class Prediction(NamedTuple):
     change: Array
@@ -34,7 +38,7 @@ class NeuralDynamics(Dynamics):
     network: Perceptron  # gives what is left, in units of `residual`
     residual: Array
     trust: Array  # in each of the network's outputs, from 0 to 1
-    doubt_root: Singles  # the doubt is |[hidden units, 1] doubt_root|²
+    doubt_root: Singles  # among the data, the doubt is |[hidden units, 1] doubt_root|²
     error: Array  # the standard deviation of each variable's usual miss
 
     def predict(self, points: Array, actions: Array) -> tuple[Array, Array]:
@@ -49,14 +53,18 @@ class NeuralDynamics(Dynamics):
         radius, gain = self.coordinates.radius, self.residual * self.trust
         root = self.doubt_root[:-1]
         unknown = rest.hidden @ root + self.doubt_root[-1]
+        beyond = inputs - np.minimum(np.maximum(inputs, -1), 1)
 
         def pull_back(at_change: Array, at_doubt: Floats) -> Singles:
             at_hidden = (unknown * (2 * at_doubt[:, None]).astype(np.float32)) @ root.T
             gradient = rest.pull_back(at_change * gain, at_hidden)
             gradient += through_polynomial((at_change * radius).astype(np.float32))
+            gradient += beyond * (2 * _BEYOND * at_doubt[:, None])
             return gradient[:, :-1]
 
-        doubt = np.einsum("ij,ij->i", unknown, unknown)
+        doubt = np.einsum("ij,ij->i", unknown, unknown) + _BEYOND * np.einsum(
+            "ij,ij->i", beyond, beyond
+        )
         return Prediction(bulk * radius + rest.outputs * gain, doubt, pull_back)
 
     def arrays(self) -> Arrays:

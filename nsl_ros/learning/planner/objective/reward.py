@@ -15,6 +15,7 @@ from nsl_ros.task import Array
 
 # Beside products, fewer units do. Gradients pass through each of them a thousand times an update.
 _UNITS_BESIDE_PRODUCTS = 120
+_WIDER = (1, 1.6, 2.5)
 
 
 class Reward(NamedTuple):
@@ -61,15 +62,14 @@ class _Candidate:
     """A Gaussian process. Most costs are quadratic, so its trend may hold products of inputs."""
 
     def __init__(self, inputs: Array, targets: Array, sample: Indices, quadratic: bool) -> None:
-        self.inputs, self._quadratic = inputs, quadratic
+        self.inputs, self._targets, self._quadratic = inputs, targets, quadratic
         terms = select_terms(inputs[:, :-1], targets) if quadratic else np.empty((0, 2), np.intp)
         self._pairs = terms[terms.min(axis=1) > 0]
         self._extended = np.hstack([inputs, products(inputs[:, :-1], self._pairs)])
         self.process = GaussianProcess(self._extended, targets, sample, linear=len(self._pairs))
 
     def fit(self, random: np.random.Generator) -> tuple[RbfNetwork, Polynomial]:
-        units = {"units": _UNITS_BESIDE_PRODUCTS} if self._quadratic else {}
-        whole, count = self.process.fit(self._extended, random, **units), self.inputs.shape[1]
+        whole, count = self._fit(random), self.inputs.shape[1]
         network = RbfNetwork(
             whole.centres[:, :count],
             whole.inverse_widths[:, :count],
@@ -78,3 +78,11 @@ class _Candidate:
             whole.bias,
         )
         return network, Polynomial(count - 1, self._pairs, whole.trend[count:])
+
+    def _fit(self, random: np.random.Generator) -> RbfNetwork:
+        inputs, process = self._extended, self.process
+        if not self._quadratic or process.constant:
+            return process.fit(inputs, random)
+        # So few units may not cover the data at the width that the evidence asks for.
+        fits = (process.widened(x).fit(inputs, random, _UNITS_BESIDE_PRODUCTS) for x in _WIDER)
+        return min(fits, key=lambda fit: float(np.var(fit(inputs)[:, 0] - self._targets)))

@@ -1,5 +1,6 @@
 """Fitting one output with a sparse Gaussian process that shrugs off outliers."""
 
+import copy
 import math
 
 import numpy as np
@@ -67,6 +68,14 @@ class GaussianProcess:
         if self.constant:
             return 0.0
         return negative_log_evidence(self._prior, inputs[self._sample], self._targets[self._sample])
+
+    def widened(self, factor: float) -> "GaussianProcess":
+        """Return the process with wider units, and larger ones, so that slopes stay as likely."""
+        wider, prior = copy.copy(self), self._prior
+        wider._prior = prior._replace(
+            inverse_widths=prior.inverse_widths / factor, amplitude=prior.amplitude * factor
+        )
+        return wider
 
     def fit(
         self, inputs: Array, random: np.random.Generator, units: int = _MOST_UNITS

@@ -58,8 +58,7 @@ class _Layer:
         turned = rows.T @ gradient @ columns
         self._mean += (1 - _MOMENTUM) * (turned - self._mean)
         self._square += (1 - _MEMORY) * (turned * turned - self._square)
-        direction: Singles = rows @ (self._mean / (np.sqrt(self._square) + _TINY)) @ columns.T
-        return direction
+        return np.asarray(rows @ (self._mean / (np.sqrt(self._square) + _TINY)) @ columns.T)
 
     def _renew_axes(self) -> None:
         axes = [np.linalg.eigh(covariance)[1] for covariance in self._covariances]

@@ -17,10 +17,8 @@ from nsl_ros.task import Array
 
 Singles = NDArray[np.float32]
 
-# Whitening leaves alone the directions with less than this share of an input's variance.
-_THIN = 0.1
 # Inputs span about ±1. One that seldom moves is not magnified beyond this deviation.
-_LEAST_DEVIATION = 0.1
+_LEAST_DEVIATION = 0.05
 _LAYERS = ("first", "second", "last", "direct")
 
 
@@ -34,23 +32,22 @@ class Perceptron:
 
     @classmethod
     def untrained(
-        cls, scaling: Singles, width: int, outputs: int, random: np.random.Generator
+        cls, inputs: Array, width: int, outputs: int, random: np.random.Generator
     ) -> "Perceptron":
-        """Return a network whose outputs are zero."""
-        count = scaling.shape[1]
+        """Return a network for inputs like these, whose outputs are zero."""
+        count = inputs.shape[1]
         hidden = [random.normal(0, 0.7 / n**0.5, (n + 1, width)) for n in (count, width)]
         silent = [np.zeros((n + 1, outputs)) for n in (width, count)]
-        return cls(scaling, [layer.astype(np.float32) for layer in hidden + silent])
+        return cls(_standardising(inputs), [layer.astype(np.float32) for layer in hidden + silent])
 
-    def carried_over(
-        self, old: Array, new: Array, scaling: Singles, gain: Array | float = 1.0
-    ) -> "Perceptron":
+    def carried_over(self, old: Array, new: Array, gain: Array | float = 1.0) -> "Perceptron":
         """Return a copy that does on `new` inputs what this does on the same rows as `old` ones.
 
         Its outputs are `gain` times as large. Scales and even variables change between replans.
         """
+        scaling = _standardising(new)
         source, target = (
-            np.column_stack([_affine(x, matrix), np.ones(len(x))])
+            np.column_stack([x @ matrix[:-1] + matrix[-1], np.ones(len(x))])
             for x, matrix in ((new, scaling), (old, self.scaling))
         )
         gram = source.T @ source + 1e-4 * np.eye(source.shape[1])
@@ -113,7 +110,7 @@ def weight_gradients(passes: Sequence[Pass]) -> list[Singles]:
     return gradients
 
 
-def _affine(inputs: Floats, matrix: Singles) -> Singles:
+def _affine(inputs: Singles, matrix: Singles) -> Singles:
     result: Singles = inputs @ matrix[:-1]
     result += matrix[-1]
     return result
@@ -133,16 +130,8 @@ def _slope(response: Singles, gate: Singles) -> Singles:
     return slope
 
 
-def standardising(inputs: Array) -> Singles:
+def _standardising(inputs: Array) -> Singles:
     """Return an affine map after which each input has a mean of 0 and a variance of about 1."""
     mean, deviation = inputs.mean(axis=0), inputs.std(axis=0)
     matrix = np.diag((deviation > 1e-9) / np.maximum(deviation, _LEAST_DEVIATION))
     return np.vstack([matrix, -mean @ matrix]).astype(np.float32)
-
-
-def whitening(inputs: Array) -> Singles:
-    """Return one after which they are also about uncorrelated."""
-    matrix = standardising(inputs)
-    scaled = _affine(inputs, matrix)
-    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-    return np.asarray(matrix @ (axes / np.sqrt(np.abs(variances) + _THIN)) @ axes.T, np.float32)

@@ -13,8 +13,8 @@ from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.task import TERMINAL, Array, Task, Transition, Vector
 
 _UNSURPRISING = 0.2
-# Every episode explores for this many steps; after that, fewer and fewer do.
-_CURIOUS_STEPS, _SEARCH_STEPS = 1000, 5000
+# Every episode explores for this many beats; after that, fewer and fewer do.
+_CURIOUS_BEATS, _SEARCH_BEATS = 1000, 5000
 
 
 class Outlook(NamedTuple):
@@ -25,9 +25,9 @@ class Outlook(NamedTuple):
     curious_share: float  # of the episodes, which should explore
 
     @classmethod
-    def after(cls, steps: int, discount: float, searching: bool) -> "Outlook":
-        patience = _SEARCH_STEPS if searching else _CURIOUS_STEPS
-        return cls(discount, searching, (patience / max(steps, patience)) ** 2)
+    def after(cls, beats: int, discount: float, searching: bool) -> "Outlook":
+        patience = _SEARCH_BEATS if searching else _CURIOUS_BEATS
+        return cls(discount, searching, (patience / max(beats, patience)) ** 2)
 
     def arrays(self) -> Arrays:
         return named(
@@ -55,7 +55,11 @@ class Policy(abc.ABC):
 
     @abc.abstractmethod
     def choose(self, state: Vector, previous: Vector, curious: bool) -> Vector:
-        """Return an action, as a pure function of the arguments."""
+        """Return an action to learn with, as a pure function of the arguments."""
+
+    def greedy(self, state: Vector, previous: Vector) -> Vector:
+        """Return the best action known. No noise will be added, so it is worth more precision."""
+        return self.choose(state, previous, curious=False)
 
     @abc.abstractmethod
     def values(self, states: Array) -> Array:

@@ -16,11 +16,13 @@ _BLUR = 0.05
 _TIP = 0.05
 # The reward is believed up to this many of its deviations above the best that was paid.
 _HOPE = 1.0
+# Differences in reward below this share of what an end stakes are not magnified.
+_FINEST = 0.003
 
 
 class Events(NamedTuple):
     chance: Array
-    pay: Array  # expected
+    pay: Array  # expected, beyond what an end usually pays
     # From gradients at those two to that at the features of the arrivals and the actions.
     pull_back: Callable[[Array, Array], Array]
 
@@ -31,22 +33,18 @@ class Payoff:
     def __init__(self, objective: Objective, seen: Experience, discount: float) -> None:
         self._objective = objective
         usual = np.clip(seen.reward, *objective.reward_range)
-        self.offset = float(usual.mean())
-        # What an end stakes, spread over the horizon.
-        stakes = np.abs(seen.reward[seen.ended] * (1 - discount) - self.offset)
-        self.flat = bool(np.ptp(usual) == 0 and not len(stakes))
-        self.scale = float(max(usual.std(), stakes.mean() if len(stakes) else 0)) or 1.0
-        if self.flat:
-            self.scale = abs(self.offset) or 1.0
-        # After an end nothing is paid, for ever.
-        self.afterlife = -self.offset / self.scale / (1 - discount)
-        # No value, as a mean per step, can be above this.
-        last = seen.reward[seen.ended] * (1 - discount)
-        self._low, top = objective.reward_range
-        top = self._top = top + _HOPE * usual.std()
-        self.best = (
-            max(top, max(top, 0) + last.max() if len(last) else top) - self.offset
-        ) / self.scale
+        self.offset, deviation = float(usual.mean()), float(usual.std())
+        # What each end was worth against going on as usual, spread over the horizon.
+        lasts = seen.reward[seen.ended] if seen.ended.any() else np.full(1, self.offset)
+        self._usual_pay = float(lasts.mean()) - self.offset
+        stakes = (1 - discount) * (lasts - self.offset) - self.offset * seen.ended.any()
+        self.flat = not np.ptp(usual) and not seen.ended.any()
+        sizes = deviation, stakes.std(), _FINEST * np.abs(stakes).mean()
+        self.scale = (abs(self.offset) if self.flat else float(max(sizes))) or 1.0
+        self.stake = float(stakes.mean()) / self.scale
+        self._low, self._top = objective.reward_range + np.array([0, _HOPE * deviation])
+        # No value can be above this, the usual stake of an end apart.
+        self.best = (self._top - self.offset + stakes.max() - stakes.mean()) / self.scale
         self.has_events = objective.has_events
 
     def rewards(self, inputs: Array) -> tuple[Array, Array]:
@@ -65,10 +63,10 @@ class Payoff:
 
     def events(self, features: Array, actions: Array) -> Events:
         """Judge arrivals with these features, by these actions."""
-        ends = self._events(self._objective.ends, features, actions)
+        ends = self._events(self._objective.ends, features, actions, self._usual_pay)
         if not len(self._objective.fines.centres):
             return ends
-        fines = self._events(self._objective.fines, features, actions)
+        fines = self._events(self._objective.fines, features, actions, 0.0)
         return Events(
             ends.chance,
             ends.pay + fines.pay,
@@ -77,10 +75,10 @@ class Payoff:
             ),
         )
 
-    def _events(self, network: RbfNetwork, features: Array, actions: Array) -> Events:
+    def _events(self, network: RbfNetwork, features: Array, actions: Array, usual: float) -> Events:
         outputs, through = network.differentiate(event_inputs(network, features, actions))
         chances, pay = chances_and_pay(outputs)
-        pay = pay / self.scale
+        pay = (pay - usual) / self.scale
 
         def pull_back(at_chance: Array, at_pay: Array) -> Array:
             total = np.zeros((len(features), features.shape[1] + actions.shape[1]))

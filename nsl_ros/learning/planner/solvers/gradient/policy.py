@@ -24,10 +24,13 @@ class Networks(NamedTuple):
     """What the gradient solver finds. Both networks take `network_inputs`."""
 
     actor: Perceptron
+    # Its outputs are the mean reward to come, and the log odds of an end, both discounted. Kept
+    # apart, the large stake of an end does not drown small differences among safe states.
     critic: Perceptron
-    # A value is (offset + scale × the critic's output) / (1 - discount).
+    # A value is (offset + scale × (that reward + stake × that chance)) / (1 - discount).
     offset: float
     scale: float
+    stake: float
 
     def arrays(self) -> Arrays:
         return named(
@@ -35,16 +38,22 @@ class Networks(NamedTuple):
             critic=self.critic.arrays(),
             offset=self.offset,
             scale=self.scale,
+            stake=self.stake,
         )
 
     @classmethod
     def read(cls, saved: Reader, inputs: int, outputs: int) -> "Networks":
         return cls(
             Perceptron.read(saved["actor"], inputs, outputs),
-            Perceptron.read(saved["critic"], inputs, 1),
+            Perceptron.read(saved["critic"], inputs, 2),
             float(saved.floats("offset")),
             float(saved.floats("scale")),
+            float(saved.floats("stake")),
         )
+
+
+def logistic(odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
 def network_inputs(features: Floats, previous: Floats, curious: Floats, delayed: bool) -> Array:
@@ -68,9 +77,10 @@ class NetworkPolicy(Policy):
         return tuple(self._squash.actions(outputs)[0].tolist())
 
     def values(self, states: Array) -> Array:
-        _, critic, offset, scale = self.networks
-        outputs = critic(self._at_rest(states))[:, 0].astype(float)
-        return (offset + scale * outputs) / (1 - self.outlook.discount)
+        _, critic, offset, scale, stake = self.networks
+        reward, odds = critic(self._at_rest(states)).T.astype(float)
+        values: Array = offset + scale * (reward + stake * logistic(odds))
+        return values / (1 - self.outlook.discount)
 
     def actions(self, states: Array) -> Array:
         return self._squash.actions(self.networks.actor(self._at_rest(states)))

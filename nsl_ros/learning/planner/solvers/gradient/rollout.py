@@ -4,50 +4,34 @@ Arrays go by step, then by episode. The return is the λ-return: a mix of the su
 each step, each completed by the critic's value there.
 """
 
-import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from nsl_ros.learning.planner.model.neural import NeuralDynamics, Prediction
+from nsl_ros.learning.planner.model.neural import Prediction
 from nsl_ros.learning.planner.regression.perceptron import Pass, Singles, weight_gradients
 from nsl_ros.learning.planner.regression.polynomial import Floats
-from nsl_ros.learning.planner.solvers.gradient.payoff import Payoff
-from nsl_ros.learning.planner.solvers.gradient.policy import Networks, network_inputs
-from nsl_ros.learning.planner.solvers.gradient.squash import Squash
+from nsl_ros.learning.planner.solvers.gradient.policy import Networks, logistic, network_inputs
+from nsl_ros.learning.planner.solvers.gradient.world import World
 from nsl_ros.task import Array
 
 STEPS = 16
 _LAMBDA = 0.95
 # Noise on the actor's outputs, in a greedy episode and in a curious one.
-_GREEDY_NOISE, _CURIOUS_NOISE = 0.05, 0.2
+_GREEDY_NOISE, _CURIOUS_NOISE = 0.1, 0.2
 # The price of the square of an output beyond 1, which keeps tanh from going flat.
 _SATURATION = 0.01
 # An episode's gradient is cut to this many times a usual one: a few would drown the rest.
-_MOST_PULL = 5.0
+_MOST_PULL = 2.0
+# Doubt widens the disturbances, but no more beyond this.
 _MOST_DOUBT = 10.0
-# The share of its caution that a curious episode keeps.
-_BOLD = 0.2
+# The price of doubt, in units of the rewards' scale, and the share that a curious episode pays.
+_CAUTION, _BOLD = 0.6, 0.25
+# Caution grows in step with doubt up to about here, and then ever more slowly.
+_LOST = 5.0
 # No value is believed to be this many times the scale below the usual reward.
 _WORST = 30.0
-
-
-@dataclasses.dataclass(frozen=True)
-class World:
-    """All that an imagined step needs. It stands for `stride` of the plant's steps."""
-
-    dynamics: NeuralDynamics
-    payoff: Payoff
-    squash: Squash
-    discount: float  # for each of the plant's steps
-    stride: int
-    box: Array  # low and high × variables: no imagined point leaves it
-    sensor_noise: Array  # on each feature
-    # What complete doubt adds to the reward, in a greedy episode and in a curious one.
-    caution: float
-    curiosity: float
-    novel: float  # the doubt at which curiosity is half satisfied
 
 
 class Starts(NamedTuple):
@@ -123,7 +107,7 @@ class Rollout:
             )
         # Entry t of these is the state before step t, and the action that led to it.
         self._features, self._actions = np.array(features), np.array(actions, dtype=float)
-        self.last = Starts(points, actions[-1], curious)
+        self.end = Starts(points, actions[-1], curious)
 
     def _judge(self, networks: Networks, curious: Array) -> None:
         world, shape = self._world, (STEPS, self._count)
@@ -142,25 +126,29 @@ class Rollout:
         doubt = np.array([step.prediction.doubt for step in self._steps])
         self.unknown = doubt / (1 + doubt)
         # Curiosity levels off and caution does not, so a curious episode goes just past the known.
-        lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * world.caution
+        lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * _CAUTION
         novelty = doubt / (doubt + world.novel)
-        self._doubt_slopes = lure * (1 - novelty) / (doubt + world.novel) - fear / (1 + doubt)
-        paid = self._share * (rewards.reshape(shape) + lure * novelty - fear * np.log1p(doubt))
-        values, self._belief = _believed(
-            self._critic.outputs.reshape(shape), self.unknown, payoff.best + lure
+        self._doubt_slopes = lure * (1 - novelty) / (doubt + world.novel) - fear / (_LOST + doubt)
+        paid = self._share * (
+            rewards.reshape(shape) + lure * novelty - fear * np.log1p(doubt / _LOST)
         )
+        hoped, odds = self._critic.outputs.T.reshape(2, *shape)
+        hoped, belief = _believed(hoped, self.unknown, payoff.best + lure)
+        risk = logistic(odds)
+        self._critic_slopes = np.dstack([belief, payoff.stake * risk * (1 - risk)])
         self._events, self._ending = None, np.zeros(shape)
-        self._after_end = payoff.afterlife * (1 - world.discount)
         if payoff.has_events:
             self._events = payoff.events(_flat(features[1:]), _flat(actions[1:]))
             self._ending = self._events.chance.reshape(shape)
             paid += (1 - world.discount) * self._events.pay.reshape(shape)
-        self.returns, self._onward = np.empty(shape), np.empty(shape)
+        # The last axis of these holds the critic's two parts: the reward, and the chance of an end.
+        values, going_on = np.dstack([hoped, risk]), self._carry * (1 - self._ending[..., None])
+        self.returns, onward = np.dstack([paid, self._ending]), np.empty((*shape, 2))
         later = values[-1]
         for t in reversed(range(STEPS)):
-            onward = self._onward[t] = (1 - _LAMBDA) * values[t] + _LAMBDA * later
-            onward = onward + self._ending[t] * (self._after_end - onward)
-            later = self.returns[t] = paid[t] + self._carry * onward
+            onward[t] = (1 - _LAMBDA) * values[t] + _LAMBDA * later
+            later = self.returns[t] = self.returns[t] + going_on[t] * onward[t]
+        self._gain_by_ending = payoff.stake - self._carry * (onward @ [1, payoff.stake])
         survived = np.cumprod(1 - self._ending, axis=0)
         self.alive, self.survived = np.vstack([np.ones(self._count), survived[:-1]]), survived[-1]
 
@@ -170,10 +158,12 @@ class Rollout:
         fading = (self._carry * _LAMBDA) ** np.arange(STEPS)[:, None]
         self._weights = fading * self.alive / self._count  # of each step's reward
         at_returns = -self._weights / self._share
-        at_values = at_returns * self._carry * (1 - self._ending) * self._belief
+        at_values = at_returns * self._carry * (1 - self._ending)
         at_values[:-1] *= 1 - _LAMBDA
         at_features, at_actions = np.zeros_like(self._features), np.zeros_like(self._actions)
-        at_inputs = self._critic.pull_back(at_values.reshape(-1, 1)).reshape(shape)
+        at_inputs = self._critic.pull_back(
+            _flat(at_values[..., None] * self._critic_slopes)
+        ).reshape(shape)
         at_features[1:] = at_inputs[..., :width]
         if self._delay:
             at_actions[1:] = at_inputs[..., width:-1]
@@ -181,7 +171,7 @@ class Rollout:
         at_features[:-1] += at_paid[..., :width]
         at_actions[1:] += at_paid[..., width:]
         if self._events:
-            at_chance = at_returns * self._carry * (self._after_end - self._onward)
+            at_chance = at_returns * self._gain_by_ending
             at_pay = at_returns * (1 - self._world.discount)
             at_arrivals = self._events.pull_back(at_chance.ravel(), at_pay.ravel()).reshape(shape)
             at_features[1:] += at_arrivals[..., :width]

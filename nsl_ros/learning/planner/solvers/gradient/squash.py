@@ -45,7 +45,7 @@ class Squash:
     ) -> tuple[Floats, Callable[[Floats], Floats]]:
         """Return the features of actions, and a function from a gradient at them to the outputs.
 
-        A listed value is drawn so that its mean is smooth in the outputs. Gradients go by that mean.
+        A listed value is drawn at random, and gradients go by its mean, which is smooth.
         """
         features = np.tanh(outputs)
         slopes, chances = 1 - features * features, []

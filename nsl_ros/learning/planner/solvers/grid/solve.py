@@ -28,8 +28,8 @@ _PASSES = ((1 / 16, 3.0), (1 / 4, 1.0), (1, 0.6))
 _CURIOUS_HORIZONS = 0.6
 # The grid reaches this share of the data's range beyond it.
 _MARGIN, _MARGIN_IN_SEARCH = 0.15, 0.4
-_EARLY_MARGIN = 60  # over the number of rows: a close edge would only let the plant creep outward
-_MOST_DOUBLINGS = 3
+_EARLY_MARGIN = 60  # over the number of beats: a close edge would only let the plant creep outward
+_MOST_DOUBLINGS = 3  # of a beat
 
 
 def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlook]:
@@ -40,7 +40,8 @@ def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlo
     features = action_features(job.task, actions)
     exploration = Exploration(job.task, seen, model, features, horizon)
     margin = max(
-        _MARGIN_IN_SEARCH if exploration.searching else _MARGIN, _EARLY_MARGIN / len(start)
+        _MARGIN_IN_SEARCH if exploration.searching else _MARGIN,
+        _EARLY_MARGIN * job.beat / len(start),
     )
     box = extent(job.task, model, margin)
     nodes = _pairs(job, len(coordinates), len(start)) / len(actions)
@@ -49,7 +50,9 @@ def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlo
     coarser: tuple[Grid, Table] | None = None
     for share, horizons in _PASSES:
         grid = lay_out(model, box, prior.density, demand, share * nodes, prior.anchor)
-        mdp = Mdp(model, grid, features, job.discount, _doublings(grid, model, start, features))
+        mdp = Mdp(
+            model, grid, features, job.discount, _doublings(grid, model, start, features, job.beat)
+        )
         remote = remoteness(grid, coordinates, np.vstack([start, end]))
         values = _refined(*coarser, grid) if coarser else np.zeros(grid.size, dtype=np.float32)
         values, best = mdp.solve(values, exploration.caution(remote), horizons * horizon)
@@ -60,7 +63,7 @@ def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlo
     bonus = exploration.curiosity(remote, mdp.promise, job.settings.curiosity)
     curious_values, _ = mdp.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
     tables = Tables(grid, actions, best.astype(np.int16), values, curious_values)
-    return tables, Outlook.after(job.steps, job.discount, exploration.searching)
+    return tables, Outlook.after(job.steps // job.beat, job.discount, exploration.searching)
 
 
 def _pairs(job: Job, variables: int, rows: int) -> float:
@@ -76,10 +79,16 @@ def _refined(coarse: Grid, values: Table, fine: Grid) -> Table:
     return refined
 
 
-def _doublings(grid: Grid, model: Transitions, points: Array, actions: Array) -> int:
+def _doublings(grid: Grid, model: Transitions, points: Array, actions: Array, beat: int) -> int:
     """Hold actions until a move spans about a cell; shorter moves mostly blur the values."""
     points = points[:: len(points) // 200 + 1]
     arrivals, _ = model.predict(points, model.motion.given(actions))
     cells = np.abs(grid.locate(arrivals) - grid.locate(points).repeat(len(actions), axis=1))
     typical = np.median(cells.max(axis=0).reshape(len(points), -1).max(axis=1))
-    return int(np.clip(math.floor(math.log2(1.5 / max(typical, 1e-3))), 0, _MOST_DOUBLINGS))
+    return int(
+        np.clip(
+            math.floor(math.log2(1.5 / max(typical, 1e-3))),
+            0,
+            _MOST_DOUBLINGS + int(math.log2(beat)),
+        )
+    )

@@ -1,0 +1,40 @@
+"""Where imagined episodes begin, and so which states the policy is good for."""
+
+import numpy as np
+
+from nsl_ros.learning.planner.model.dataset import Dataset
+from nsl_ros.learning.planner.solvers.gradient.rollout import Rollout, Starts
+
+_EPISODES, _CURIOUS = 64, 16
+# The chances that an episode begins at a favoured row, and where a real one did.
+_FAVOURED, _FROM_THE_START = 0.5, 0.2
+# That it takes half its variables from another row, so that a new goal can meet an old pose.
+_MIXED = 0.25
+# That it goes on from the last update's instead, which reaches where the policy leads.
+_CONTINUED = 0.5
+_FAVOURED_ROWS = 2000
+
+
+class Starter:
+    def __init__(self, data: Dataset, random: np.random.Generator) -> None:
+        self._data, self._random = data, random
+        self._firsts = np.flatnonzero(data.seen.first)
+        rewards = data.seen.reward
+        weights = np.searchsorted(np.sort(rewards), rewards, side="right") ** 3.0
+        # Rows, the better paid the likelier. One stray episode must not set every scale.
+        self.favoured = random.choice(len(rewards), _FAVOURED_ROWS, p=weights / weights.sum())
+
+    def draw(self, last: Rollout | None) -> Starts:
+        data, random = self._data, self._random
+        rows, others = random.integers(len(data.start), size=(2, _EPISODES))
+        for chance, pool in ((_FAVOURED, self.favoured), (_FROM_THE_START, self._firsts)):
+            if len(pool):
+                drawn = pool[random.integers(len(pool), size=_EPISODES)]
+                rows = np.where(random.random(_EPISODES) < chance, drawn, rows)
+        points, previous = data.start[rows], data.previous[rows]
+        mixed = (random.random((_EPISODES, 1)) < _MIXED) & (random.random(points.shape) < 0.5)
+        points[mixed] = data.start[others][mixed]
+        if last:
+            going = random.random(_EPISODES) < _CONTINUED * last.survived * (1 - last.unknown[-1])
+            points[going], previous[going] = last.end.points[going], last.end.previous[going]
+        return Starts(points, previous, np.where(np.arange(_EPISODES) < _CURIOUS, 1.0, 0.0))

@@ -1,0 +1,174 @@
+"""The gradient solver: its gradients, and what the planner learns with it."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+from planner.lab import Chain, Puck, new_planner, teach, trial, wander
+
+from nsl_ros.learning.planner.capacity import choose_solver
+from nsl_ros.learning.planner.plan import Solver
+from nsl_ros.learning.planner.settings import PlannerSettings
+from nsl_ros.learning.planner.solvers.gradient import rollout, solve
+from nsl_ros.task import Action, Outcome, Task, Variable
+
+PUSH, KEY = Action("u", -1, 1), Action.among("key", range(3), ordered=False)
+
+
+@pytest.mark.parametrize(
+    ("variables", "action", "asked", "solver"),
+    [
+        (4, [PUSH] * 2, "auto", Solver.GRID),
+        (5, [PUSH], "auto", Solver.GRADIENT),
+        (2, [PUSH] * 3, "auto", Solver.GRADIENT),
+        (6, [KEY], "auto", Solver.GRID),
+        (7, [KEY], "auto", Solver.GRADIENT),
+        (6, [PUSH], "grid", Solver.GRID),
+        (1, [KEY], "gradient", Solver.GRADIENT),
+    ],
+)
+def test_the_solver_suits_the_task(variables, action, asked, solver):
+    named = tuple(dataclasses.replace(a, name=f"u{i}") for i, a in enumerate(action))
+    task = Task(1, (Variable("x"),), named)
+    assert choose_solver(task, variables, PlannerSettings(solver=asked)) == solver
+
+
+class Pendulum:
+    """Its angle wraps, its motor is late, and it fails if it turns too fast."""
+
+    task = Task(0.1, (Variable("angle", angle=True), Variable("speed")), (PUSH,))
+    episode_steps = 30
+
+    def reset(self, random):
+        self.angle, self.speed, self.torque = random.uniform(-3, 3), 0.0, 0.0
+        return self.angle, self.speed
+
+    def step(self, action):
+        self.speed += 0.2 * (action[0] + self.torque - math.tanh(2 * math.sin(self.angle)))
+        self.angle, self.torque = self.angle + 0.2 * self.speed, action[0]
+        outcome = Outcome.FAILURE if self.speed > 1.5 else Outcome.RUNNING
+        return (self.angle, self.speed), 2 + math.cos(self.angle - 1) - self.torque**2, outcome
+
+
+def test_the_actors_gradient_matches_finite_differences(monkeypatch):
+    made = []
+
+    def spy(world, networks, starts, random):
+        made.append((world, networks, starts))
+        return rollout.Rollout(world, networks, starts, random)
+
+    monkeypatch.setattr(solve, "Rollout", spy)
+    new_planner(Pendulum, solver="gradient", effort=0.1).absorb(wander(Pendulum(), 12))
+    world, networks, starts = made[-1]
+    assert world.dynamics.delay[0] == 0.5
+    assert world.payoff.has_events
+    # Without the deliberate departures from the true gradient.
+    monkeypatch.setattr(rollout, "_restraint", lambda _: 1)
+    monkeypatch.setattr(rollout, "_believed", lambda values, *_: (values, np.ones(values.shape)))
+    monkeypatch.setattr(rollout, "_SATURATION", 0)
+    monkeypatch.setattr("nsl_ros.learning.planner.solvers.gradient.payoff._BLUR", 0)
+    quiet = dataclasses.replace(world.dynamics, noise=np.zeros(2))
+    world = dataclasses.replace(world, dynamics=quiet)
+
+    def imagined():
+        return rollout.Rollout(world, networks, starts, np.random.default_rng(0))
+
+    def loss():
+        returns = imagined().returns[0] @ [1, world.payoff.stake]
+        return -returns.mean() / (1 - world.discount**world.stride)
+
+    for layer, gradient in zip(networks.actor.layers, imagined().actor_gradients(), strict=True):
+        length = np.linalg.norm(gradient)
+        nudge, losses = 2e-3 * gradient / length, []
+        for move in (nudge, -2 * nudge):
+            layer += move
+            losses.append(loss())
+        layer += nudge
+        assert (losses[0] - losses[1]) / 4e-3 == pytest.approx(length, rel=0.05)
+
+
+def miss(planner, plant, seed=1000):
+    trial(planner, plant, seed)
+    return abs(plant.x[-1] - 0.3)
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_eight_coupled_variables_in_odd_units(late):
+    plant = Chain(late)
+    planner = teach(new_planner(plant, effort=0.6), plant, range(4))
+    planner.finish()
+    assert max(miss(planner, plant, seed) for seed in range(100, 104)) < 0.04
+    assert planner.needs_previous == bool(late)
+    steps = trial(planner, plant)
+    assert len({step.action[0] for step in steps}) == len(steps)
+    values, actions = planner.values(np.array([steps[0].state, steps[-1].state]))
+    assert values[0] < values[1]
+    assert actions[0] == pytest.approx(steps[0].action, abs=1e-4)
+
+
+class SwitchedChain(Chain):
+    """One force has five levels. The other has three settings, in no order."""
+
+    def __init__(self):
+        levels = Action.among("near", (-2, -1, 0, 1, 2))
+        super().__init__(action=(levels, Action.among("far", (7, 8, 9), ordered=False)))
+
+    def forces(self, action):
+        return np.array([action[0], {7: 1.0, 8: -1.0, 9: 0.0}[action[1]]])
+
+
+def test_actions_from_lists():
+    plant = SwitchedChain()
+    planner = teach(new_planner(plant, effort=0.6), plant, range(4))
+    planner.finish()
+    assert miss(planner, plant) < 0.08
+    assert all(step.action[0] in range(-2, 3) for step in trial(planner, plant))
+
+
+class Brink(Puck):
+    """It pays to go right, and just beyond 0.6 it ends in the given way."""
+
+    def __init__(self, outcome, last):
+        super().__init__()
+        self.end = last, outcome
+
+    def reset(self, random):
+        super().reset(random)
+        self.x *= 0.5
+        return self.x, 0.0
+
+    def step(self, action):
+        state, _, outcome = super().step(action)
+        return (state, *self.end) if self.x > 0.6 else (state, 1 + self.x, outcome)
+
+
+def test_it_goes_close_to_a_failure_and_not_into_it():
+    plant = Brink(Outcome.FAILURE, 0.0)
+    planner = teach(new_planner(plant, solver="gradient", effort=0.6), plant, range(10))
+    planner.finish()
+    lasts = [trial(planner, plant, seed)[-1] for seed in range(100, 105)]
+    assert all(last.outcome == Outcome.TIMEOUT and last.next_state[0] > 0.2 for last in lasts)
+
+
+@pytest.mark.parametrize("solver", ["grid", "gradient"])
+def test_an_end_of_unknown_kind_is_sought_if_it_pays(solver):
+    plant = Brink(Outcome.ENDED, 500.0)
+    planner = new_planner(plant, solver=solver, effort=0.4)
+    planner.absorb(wander(plant, 12))
+    assert all(trial(planner, plant, seed)[-1].outcome == Outcome.ENDED for seed in range(100, 105))
+
+
+def test_a_wild_reading_gets_an_allowed_action():
+    plant = Chain()
+    planner = teach(new_planner(plant), plant, [0])
+    assert np.abs(planner.greedy((1e300, -1e300) * 4, (0.0, 0.0))).max() <= 5
+
+
+def test_a_simulators_rows_give_way_to_a_robot_that_is_wired_backwards():
+    plant = Puck(gain=-1)
+    planner = new_planner(plant, solver="gradient", effort=0.6)
+    planner.absorb(wander(Puck(), 10))
+    assert trial(planner, Puck())[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
+    teach(planner, plant, range(4)).finish()
+    assert trial(planner, plant)[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
