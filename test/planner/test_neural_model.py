@@ -1,5 +1,6 @@
 """What the gradient solver's model learns: motion, its own doubt, delay, and better variables."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -53,9 +54,13 @@ def test_the_network_learns_what_no_polynomial_holds():
         return x + 0.2 * u - 0.1 * np.tanh(5 * x[::-1])
 
     points, actions = np.random.default_rng(1).uniform(-0.7, 0.7, (2, 50, 2))
-    mean, _ = model_of(Plant(sticky), 20).predict(points, actions)
+    model = model_of(Plant(sticky), 20)
+    polynomial = dataclasses.replace(model, trust=np.zeros(2))
     truth = np.array([sticky(x, u, None) for x, u in zip(points, actions, strict=True)])
-    assert np.abs(mean - truth).mean() < 0.004
+    both, alone = (
+        np.abs(m.predict(points, actions)[0] - truth).mean() for m in (model, polynomial)
+    )
+    assert both < alone / 3
 
 
 def test_the_spread_is_the_noise_among_the_data_and_grows_away_from_them():

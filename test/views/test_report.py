@@ -11,10 +11,13 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from support import NSL
 
+from nsl_ros import load_policy
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
 from nsl_ros.task import Action, Outcome, Task, Variable
+from nsl_ros.views.beliefs import Beliefs
 from nsl_ros.views.curve import Curve, running_mean
+from nsl_ros.views.plane import Plane
 from nsl_ros.views.report.animation import animate
 from nsl_ros.views.report.closeup import Closeup, best_episode
 from nsl_ros.views.report.curves import learning_curves, mean_of_seeds
@@ -254,6 +257,19 @@ def test_an_unfinished_episode_with_gaps_no_bounds_and_half_a_row(nsl, make_run)
     assert "an episode that did not finish" in page
     assert "In all 8 steps" in page
     assert "nan" not in html.unescape(page).partition('class="player"')[2].partition("</figure>")[0]
+
+
+def test_a_run_of_the_gradient_solver_has_its_maps_in_the_report_and_the_viewer(nsl, make_run):
+    state = tuple(Variable(f"joint{i}") for i in range(9))
+    task = Task(0.1, state, (Action("lift", -1, 1), Action("turn", -1, 1)))
+    folder = make_run(task, learner="planner", steps=48, **{"planner.effort": 0.1}).folder
+    assert "joint2 = 0" in report(nsl, folder)
+    plane = Plane.through(task, (), SavedRun(folder).transitions()["state"])
+    values = plane.sample(load_policy(folder).learner, 5)
+    # It pays to lift, and to have the first joint at 0.
+    assert np.ptp(values.best) > 0
+    assert np.median(values.actions[..., 0]) > 0.3
+    assert len(Beliefs(folder, task, plane).last_episode) == 12
 
 
 def test_ten_million_steps_are_sampled_and_a_long_episode_is_cut(car):

@@ -12,7 +12,7 @@ from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.experience import Indices
 from nsl_ros.learning.planner.saved import Reader, named
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # of either precision; numpy 1.21 cannot spell np.floating[Any]
 
 
 @dataclasses.dataclass(frozen=True)

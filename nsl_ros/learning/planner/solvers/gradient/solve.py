@@ -20,6 +20,7 @@ from nsl_ros.learning.planner.solvers.gradient.policy import (
     logistic,
     network_inputs,
 )
+from nsl_ros.learning.planner.solvers.gradient.returns import Returns
 from nsl_ros.learning.planner.solvers.gradient.rollout import Rollout
 from nsl_ros.learning.planner.solvers.gradient.starts import Starter
 from nsl_ros.learning.planner.solvers.gradient.world import World
@@ -58,26 +59,28 @@ def improve(
     care = min(_FEWEST_UPDATES / updates, 1) ** 0.5
     actor = Optimiser(networks.actor.layers, care * _ACTOR_RATE, updates, _LASSO)
     critic = Optimiser(networks.critic.layers, care * _CRITIC_RATE, updates, _LASSO)
-    rollout = None
+    starts = starter.draw()
     for _ in range(updates):
-        rollout = Rollout(world, networks, starter.draw(rollout), random)
-        actor.descend(rollout.actor_gradients())
-        critic.descend(_critic_gradients(networks, rollout, random))
+        rollout = Rollout(world, networks.actor, starts, random)
+        returns = Returns(world, networks.critic, rollout)
+        actor.descend(rollout.actor_gradients(returns.sensitivity()))
+        critic.descend(_critic_gradients(networks, returns, random))
+        starts = starter.draw(rollout.end, returns.credible)
     age = job.steps / job.beat / max(len(data.coordinates) / _FEW_VARIABLES, 1)
     return networks, Outlook.after(int(age), world.discount, world.payoff.flat)
 
 
 def _critic_gradients(
-    networks: Networks, rollout: Rollout, random: np.random.Generator
+    networks: Networks, returns: Returns, random: np.random.Generator
 ) -> list[Singles]:
     """The loss is Huber's on the reward, and cross entropy on the chance of an end."""
-    rows = random.integers(len(rollout.inputs), size=_CRITIC_ROWS)
-    guess = Pass(networks.critic, rollout.inputs[rows])
-    (reward, odds), wanted = guess.outputs.T, rollout.returns.reshape(-1, 2)[rows].T
+    rows = random.integers(len(returns.inputs), size=_CRITIC_ROWS)
+    guess = Pass(networks.critic, returns.inputs[rows])
+    (reward, odds), wanted = guess.outputs.T, returns.targets.reshape(-1, 2)[rows].T
     errors = reward - wanted[0]
     limit = _HUBER * np.abs(errors).mean()
     slopes = np.clip(errors, -limit, limit), (logistic(odds) - wanted[1]) * bool(networks.stake)
-    guess.pull_back(np.column_stack(slopes) * rollout.alive.reshape(-1, 1)[rows])
+    guess.pull_back(np.column_stack(slopes) * returns.alive.reshape(-1, 1)[rows])
     return weight_gradients([guess])
 
 

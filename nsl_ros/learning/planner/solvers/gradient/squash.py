@@ -40,26 +40,21 @@ class Squash:
                 actions[:, i] = values[np.abs(actions[:, i, None] - values).argmin(axis=1)]
         return np.minimum(np.maximum(actions, self._low), self._high)
 
-    def differentiate(
-        self, outputs: Floats, random: np.random.Generator
-    ) -> tuple[Floats, Callable[[Floats], Floats]]:
+    def differentiate(self, outputs: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
         """Return the features of actions, and a function from a gradient at them to the outputs.
 
-        A listed value is drawn at random, and gradients go by its mean, which is smooth.
+        A choice among listed values has no slope, so that of a smooth stand-in is used.
         """
         features = np.tanh(outputs)
         slopes, chances = 1 - features * features, []
         for i, own, values in self._listed:
             if own.stop - own.start > 1:
                 odds = np.exp(_DECISIVE * (outputs[:, own] - outputs[:, own].max(axis=1)[:, None]))
-                chance = odds / odds.sum(axis=1)[:, None]
-                drawn = (chance / random.exponential(size=chance.shape)).argmax(axis=1)
-                features[:, own] = np.eye(len(values))[drawn]
-                chances.append((own, chance))
+                features[:, own] = np.eye(len(values))[odds.argmax(axis=1)]
+                chances.append((own, odds / odds.sum(axis=1)[:, None]))
             else:
-                levels = (np.sort(values) - self._middle[i]) / (self._half[i] or 1)
-                place = np.interp(features[:, own], levels, np.arange(len(levels)))
-                features[:, own] = levels[(place + random.random(place.shape)).astype(np.intp)]
+                levels = (values - self._middle[i]) / (self._half[i] or 1)
+                features[:, own.start] = levels[np.abs(features[:, own] - levels).argmin(axis=1)]
 
         def pull_back(gradient: Floats) -> Floats:
             result: Floats = gradient * slopes

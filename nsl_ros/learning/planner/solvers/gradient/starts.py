@@ -3,7 +3,8 @@
 import numpy as np
 
 from nsl_ros.learning.planner.model.dataset import Dataset
-from nsl_ros.learning.planner.solvers.gradient.rollout import Rollout, Starts
+from nsl_ros.learning.planner.solvers.gradient.rollout import Starts
+from nsl_ros.task import Array
 
 _EPISODES, _CURIOUS = 64, 16
 # The chances that an episode begins at a favoured row, and where a real one did.
@@ -24,7 +25,8 @@ class Starter:
         # Rows, the better paid the likelier. One stray episode must not set every scale.
         self.favoured = random.choice(len(rewards), _FAVOURED_ROWS, p=weights / weights.sum())
 
-    def draw(self, last: Rollout | None) -> Starts:
+    def draw(self, last: Starts | None = None, credible: Array | float = 0.0) -> Starts:
+        """`last` is where the last episodes ended, and `credible` how far each is believed."""
         data, random = self._data, self._random
         rows, others = random.integers(len(data.start), size=(2, _EPISODES))
         for chance, pool in ((_FAVOURED, self.favoured), (_FROM_THE_START, self._firsts)):
@@ -35,6 +37,6 @@ class Starter:
         mixed = (random.random((_EPISODES, 1)) < _MIXED) & (random.random(points.shape) < 0.5)
         points[mixed] = data.start[others][mixed]
         if last:
-            going = random.random(_EPISODES) < _CONTINUED * last.survived * (1 - last.unknown[-1])
-            points[going], previous[going] = last.end.points[going], last.end.previous[going]
+            going = random.random(_EPISODES) < _CONTINUED * credible
+            points[going], previous[going] = last.points[going], last.previous[going]
         return Starts(points, previous, np.where(np.arange(_EPISODES) < _CURIOUS, 1.0, 0.0))

@@ -37,6 +37,11 @@ class World:
     curiosity: float  # the most that doubt adds to the reward, in a curious episode
     novel: float  # the doubt at which it adds half of that
 
+    @property
+    def delay(self) -> float:
+        """As a share of an imagined step."""
+        return float(self.dynamics.delay[0]) / self.stride
+
     @classmethod
     def of(cls, job: Job, data: Dataset, dynamics: NeuralDynamics, objective: Objective) -> "World":
         coordinates, stride = data.coordinates, _stride(data, job.discount)
