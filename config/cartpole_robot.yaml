@@ -26,9 +26,11 @@
     reward: (1 - cos(theta)) / 2 * (1 - 0.5 * x**2) - 0.001 * omega**2
     guard:  # where the cart would come to rest, braking at 5 m/s^2 after 0.07 s
       when: abs(x + 0.07 * v + v * abs(v) / 10) > 0.8
-      command: ["-12 * v"]
+      command: ["-12 * v - 60 * (x - clip(x, -0.8, 0.8))"]  # the spring holds a pole's tug
       until: held(v * sign(x) < 0.3 and abs(v) < 1, 0.1)
-      still: held(abs(v) < 0.06 and abs(omega) < 0.6, 0.02)  # a swinging pole would drag it on
+      # Let go, it coasts for 10 s, and a swinging pole drags it on: would it stay on the rail?
+      still: held(abs(x) + 10 * abs(v) + 1.25 * abs(omega) < 0.85 and abs(v) < 0.06, 0.03)
+      stop_timeout: 20.0
     stop_when:
       end_of_rail: abs(x) > 0.95
     failure_reward: "-10"

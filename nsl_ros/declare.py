@@ -23,6 +23,7 @@ class Rule:
     nodes: tuple[str, ...] = ()  # who reads it; by default, whoever reads its section
     live: bool = False  # `ros2 param set` may change it
     resumable: bool = False  # it may change at `--resume`; a section's holds for all in it
+    flat: bool = False  # a section whose own name is left out of its settings' names
 
 
 def setting(default: Any, description: str, **rule: Any) -> Any:

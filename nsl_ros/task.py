@@ -97,6 +97,8 @@ class Action:
             raise NslError(f"action {shown(self.name)} has low {self.low} above high {self.high}")
         if len(set(self.values)) < len(self.values):
             raise NslError(f"action {shown(self.name)} lists a value twice")
+        if not (self.max_rate > 0 and math.isfinite(self.safe)):
+            raise NslError(f"action {shown(self.name)} needs max_rate above 0, and a finite safe")
 
     @classmethod
     def among(cls, name: str, values: Sequence[float], ordered: bool = True) -> "Action":
@@ -127,6 +129,7 @@ class Task:
     lock_step: bool = True
     # The plant starts any episode on request, always in the same way.
     replayable: bool = False
+    simulated: bool = False  # by a plant of ours, so that no real motor is involved
     # How a Gymnasium environment lays out its observation and its action.
     state_form: Form | None = None
     action_form: Form | None = None
@@ -169,6 +172,20 @@ class Task:
             for action, old in zip(self.action, previous, strict=True)
         )
 
+    def at_rest(self, readings: Mapping[str, float]) -> Vector | None:
+        """Return the action in force as an episode starts; None if a position was not read."""
+        rest = [readings.get(a.position, math.nan) if a.position else a.safe for a in self.action]
+        if math.isnan(sum(rest)):
+            return None
+        return tuple(action.nearest(x) for action, x in zip(self.action, rest, strict=True))
+
+    def reachable(self, target: Sequence[float], previous: Vector, seconds: float) -> Vector:
+        """Return the nearest that the rate limits let a command get to a target in this time."""
+        return tuple(
+            min(max(x, old - action.max_rate * seconds), old + action.max_rate * seconds)
+            for action, x, old in zip(self.action, target, previous, strict=True)
+        )
+
     def difference(self, other: "Task") -> str:
         """Say why a policy for `other` does not fit this task, or return "" if it does."""
         if not math.isclose(self.period, other.period):
@@ -180,4 +197,10 @@ class Task:
                 return f"its state has {theirs}, not {ours}"
         if self.action != other.action:
             return f"its actions are {other.action}, not {self.action}"
+        for action, old in zip(self.action, other.action, strict=True):
+            if action.max_rate > old.max_rate:
+                return (
+                    f"its {old.name} may change by at most {old.max_rate:g} per s; "
+                    f"set actions.{old.name}.max_rate to that, or less"
+                )
         return ""

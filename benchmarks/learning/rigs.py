@@ -60,7 +60,7 @@ def _goals_when_frozen(rig: str, seed: int) -> float:
         nonlocal goals
         if run.progress.steps < round(seconds / run.task.period):
             return False
-        policy, plant = export(run), Rehearsal(run.settings)
+        policy, plant = export(run), Rehearsal(run.settings.robot)
         for trial in range(trials):
             state, action = plant.reset(np.random.default_rng([seed, trial])), plant.task.rest
             outcome = Outcome.RUNNING

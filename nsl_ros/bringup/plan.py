@@ -12,7 +12,7 @@ from nsl_ros.bringup import locks
 from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.process import LAUNCHER_VARIABLE
 from nsl_ros.robot.meaning import Meaning
-from nsl_ros.robot.mock import make_rig
+from nsl_ros.robot.mock import make_mock
 from nsl_ros.robot.signals import Signals
 from nsl_ros.runs.request import Request
 from nsl_ros.settings import schema
@@ -72,11 +72,13 @@ def plan(request: Request, nodes: Sequence[str]) -> list[NodePlan]:
     require_ros()
     settings, names = request.settings, list(nodes)
     if {*_AS_BRIDGE, "watchdog"} & {*names}:
-        Signals(settings, Meaning(settings).task.period)
+        Signals(settings.robot, Meaning(settings.robot).task.period)
         if settings.speed != 1:
             raise NslError("a robot runs in real time; --speed is for simulations")
-        if settings.mock.enabled and {*_AS_BRIDGE} & {*names}:
-            make_rig(settings, np.random.default_rng(0))
+        if settings.repeat != 1:
+            raise NslError("repeat is for simulations; give a robot a longer period instead")
+        if settings.robot.mock.enabled and {*_AS_BRIDGE} & {*names}:
+            make_mock(settings.robot, np.random.default_rng(0))
             names.append("mock")
     for name in names:
         if name != "viewer":

@@ -16,8 +16,10 @@ from nsl_ros.views.scenes.scene import Scene
 def rviz_config(settings: Settings) -> Path:
     """Its topic is relative: start RViz in the run's namespace."""
     camera = Scene.camera
-    if settings.signals and not settings.plant:
-        task = dataclasses.replace(Meaning(settings).task, name=f"{rig_name(settings)}_rig")
+    if settings.robot.signals and not settings.plant:
+        task = dataclasses.replace(
+            Meaning(settings.robot).task, name=f"{rig_name(settings.robot)}_rig"
+        )
         camera = kind_of_scene(task).camera
     return shipped_folder() / f"{camera}.rviz"
 

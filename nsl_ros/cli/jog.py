@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     request = common.request_from(arguments, owns_folder=False)
     nodes = plan.plan(request, ["jog", "watchdog"])
-    settings = request.settings
+    settings = request.settings.robot
     rig = "mock" if settings.mock.enabled else f"robot on {settings.command.topic}"
     question = (
         f"This moves the {rig} at {settings.jog_power:.0%} of its limits. Is it clear? [y/N] "

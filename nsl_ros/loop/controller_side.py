@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.loop.steps import Reward
 from nsl_ros.task import Outcome, Task, Transition, Vector
 
 # Old steps that arrive this often, for this long, with nothing newer, come from a restarted plant.
@@ -130,10 +131,11 @@ class ControllerSide:
             self._close(Outcome.ABORTED)
             if self._agent.finished:
                 return
+            if (previous := self._at_rest(key, state)) is None:
+                return  # the robot holds its pose until a step says what that is
             self._agent.begin_episode(whole=key[1] == 0)
             self._open = True
             self._answered.clear()
-            previous = self._task.rest
         elif self._agent.finished:
             return
         else:
@@ -148,12 +150,18 @@ class ControllerSide:
         if reward:
             self._pair(answered, reward)
 
+    def _at_rest(self, key: Key, state: Vector) -> Vector | None:
+        task = self._task
+        signals = self._signals.get(key, self._no_signals)
+        names, values = task.state_names + task.signals, state + signals
+        return task.at_rest(dict(zip(names, values, strict=True)))
+
     def _pair(self, answered: _Answered, message: Vector) -> None:
-        episode, step, reward, code = message[:4]
+        episode, step, reward, code, applied = Reward.read(message)
         if answered.paired or not step or not self._open or self._agent.finished:
             return
         answered.paired = True
-        answered.previous = applied = message[4:]
+        answered.previous = applied
         outcome = _OUTCOMES[code]
         before = self._answered.get((episode, step - 1), self._gap)
         signals = next_signals = self._no_signals

@@ -18,6 +18,7 @@ class Beat(NamedTuple):
     safe: tuple[float, ...] = ()  # the bridge's safe command
     settings: str = ""  # a digest of its robot settings, if it has any
     listeners: int = 0  # how many subscribers the watchdog's commands are sure to reach
+    discount: float | None = None  # of the controller's learner, if it learns
 
     def encode(self) -> str:
         return json.dumps(self._replace(note=self.note[: _MAX_LENGTH // 8])._asdict())
@@ -35,7 +36,8 @@ class Beat(NamedTuple):
                 listeners=int(fields["listeners"]),
                 age=float(fields["age"]),
                 safe=tuple(map(float, fields["safe"])),
+                discount=None if fields.get("discount") is None else float(fields["discount"]),
             )
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             return None
         return beat if math.isfinite(beat.age + sum(beat.safe)) else None

@@ -1,5 +1,6 @@
 """The JSON on the `task` topic."""
 
+import dataclasses
 import json
 import math
 from typing import Any
@@ -20,6 +21,7 @@ def encode_task(task: Task) -> str:
         "name": task.name,
         "instance": task.instance,
         "replayable": task.replayable,
+        "simulated": task.simulated,
         "state_form": task.state_form and _encode_form(task.state_form),
         "action_form": task.action_form and _encode_form(task.action_form),
         "signals": task.signals,
@@ -58,10 +60,12 @@ def _encode_variable(variable: Variable) -> dict[str, object]:
 
 
 def _encode_action(action: Action) -> dict[str, object]:
+    rate = action.max_rate if math.isfinite(action.max_rate) else 0.0
+    optional = {"max_rate": rate, "safe": action.safe, "position": action.position}
+    common = {"name": action.name, **{key: value for key, value in optional.items() if value}}
     if not action.values:
-        return {"name": action.name, "low": action.low, "high": action.high}
-    order = {} if action.ordered else {"ordered": False}
-    return {"name": action.name, "values": action.values, **order}
+        return {**common, "low": action.low, "high": action.high}
+    return {**common, "values": action.values, **({} if action.ordered else {"ordered": False})}
 
 
 def _encode_form(form: Form) -> dict[str, object]:
@@ -118,6 +122,7 @@ def _decode(fields: _Fields) -> Task:
         instance=_instance(fields),
         lock_step=fields.get("lock_step", bool, True),
         replayable=fields.get("replayable", bool, False),
+        simulated=fields.get("simulated", bool, False),
         state_form=_whole_form(fields, "state_form", len(state)),
         action_form=_whole_form(fields, "action_form", len(action)),
         signals=signals,
@@ -145,8 +150,16 @@ def _variable(fields: _Fields) -> Variable:
 def _action(fields: _Fields) -> Action:
     name = fields.get("name", str)
     if fields.get("values", list, None) is not None:
-        return Action.among(name, fields.items("values", float), fields.get("ordered", bool, True))
-    return Action(name, fields.get("low", float), fields.get("high", float))
+        ordered = fields.get("ordered", bool, True)
+        action = Action.among(name, fields.items("values", float), ordered)
+    else:
+        action = Action(name, fields.get("low", float), fields.get("high", float))
+    return dataclasses.replace(
+        action,
+        max_rate=fields.get("max_rate", float, math.inf),
+        safe=fields.get("safe", float, 0.0),
+        position=fields.get("position", str, ""),
+    )
 
 
 def _whole_form(fields: _Fields, key: str, size: int) -> Form | None:

@@ -10,6 +10,7 @@ from std_srvs.srv import SetBool
 from nsl_ros.nodes.event_loop import DEFERRED
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import EVERY_QOS
+from nsl_ros.nodes.receivers import Receivers
 from nsl_ros.nodes.robot_port import CommandPublisher
 from nsl_ros.robot.fault import Stop
 from nsl_ros.robot.mode import MOVING, Mode
@@ -29,6 +30,7 @@ class Arming:
         self._host = host
         self._supervisor = supervisor
         self._command = command
+        self._receivers = Receivers(host, command)
         self._born = time.monotonic()
         self._requests: list[tuple[Any, float]] = []
         self._tried = False
@@ -42,10 +44,13 @@ class Arming:
         if self._host.interrupted():
             return "the bridge is shutting down"
         supervisor = self._supervisor
-        if obstacle := supervisor.obstacle() or self._command.unheard():
+        mismatch = self._receivers.mismatch()  # first, since its answers take time
+        if obstacle := supervisor.obstacle() or self._command.unheard() or mismatch:
             return obstacle
         if supervisor.watchdog_listeners < max(self._command.listeners, 2):
             return f"the watchdog does not yet reach every subscriber of {self._command.name}"
+        if self._receivers.pending:
+            return "still asking the robot's controller for its joints"
         young = time.monotonic() - self._born < _LISTEN_SECONDS
         return "still listening for other senders" if young else ""
 
@@ -76,7 +81,7 @@ class Arming:
             self._answer_all(False, obstacle)
 
     def _hear_request(self, request: Any, response: Any) -> Any:
-        reset = self._supervisor.episodes.reset
+        reset = self._supervisor.activity.reset
         if not request.data:
             self._answer_all(False, "a stop was asked for meanwhile")
             self._supervisor.request_stop(Stop("a stop was asked for through `enable`"))

@@ -3,7 +3,6 @@
 import math
 import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,21 +13,18 @@ from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.plant_port import PlantPort
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
 from nsl_ros.nodes.reporting import ERROR, OK, WARN
-from nsl_ros.nodes.robot_port import (
-    CommandPublisher,
-    checked_topic,
-    interface,
-    subscribe_to_signals,
-)
+from nsl_ros.nodes.reset_service import ResetClient
+from nsl_ros.nodes.robot_port import CommandPublisher, subscribe_to_signals
 from nsl_ros.robot import black_box
-from nsl_ros.robot.episodes import TICK_SECONDS, Episodes
+from nsl_ros.robot.activity import Activity
+from nsl_ros.robot.episodes import Episodes
 from nsl_ros.robot.fault import Fault, Stop
-from nsl_ros.robot.gate import Gate
+from nsl_ros.robot.hardware import TICK_SECONDS, Hardware
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.mock import rig_name
 from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.other_senders import OtherSenders
-from nsl_ros.robot.signals import Signals
+from nsl_ros.robot.reset import ResetService
 from nsl_ros.robot.supervisor import Supervisor
 from nsl_ros.robot.watchdog import REPEAT_SECONDS
 from nsl_ros.runs.checkpoint import CHECKPOINT
@@ -36,34 +32,27 @@ from nsl_ros.task import Vector
 
 
 class BridgeNode:
-    episodes_type: type[Episodes] = Episodes
     peers: tuple[str, ...] = ("watchdog", "controller")
 
     def __init__(self, host: Host) -> None:
-        settings = host.settings
+        settings = host.robot
         self.host = host
         self.arms_itself = settings.mock.enabled and settings.mock.arm
         meaning = Meaning(settings, f"{rig_name(settings)}_robot".lstrip("_"))
-        signals = Signals(settings, meaning.task.period)
+        self.hardware = Hardware(meaning, self._send)
         self._senders = OtherSenders()
         self._presence = presence = Presence(host.node, host.loop, "bridge", ROBOT_SECONDS)
         self._command = command = CommandPublisher(host)
         self._inputs = [
-            *subscribe_to_signals(host, signals),
+            *subscribe_to_signals(host, self.hardware.signals),
             command.subscribe(lambda values: self._senders.heard(values, time.monotonic())),
         ]
         for subscription in self._inputs:
             host.loop.leave_to_caller(subscription)
-        self.episodes = self.episodes_type(
-            meaning,
-            signals,
-            Gate(settings, signals, self._send),
-            lambda report: self._port.send(*report),
-            lambda episode: episode_random(settings.seed, episode, PLANT),
-            self._reset_service(),
-        )
+        reset = ResetClient(host).call if settings.reset.service else None
+        self.activity = self.make_activity(reset)
         self.supervisor = supervisor = Supervisor(
-            self.episodes, self._senders, presence.instance, time.monotonic, host.now, self.peers
+            self.activity, self._senders, presence.instance, time.monotonic, host.now, self.peers
         )
         supervisor.on_stop = self._stopped
         presence.status = lambda: supervisor.status
@@ -79,10 +68,18 @@ class BridgeNode:
         self._next_tick = 0.0
         self._tick_seconds = min(TICK_SECONDS, meaning.task.period)
 
+    def make_activity(self, service: ResetService | None) -> Activity:
+        return Episodes(
+            self.hardware,
+            lambda report: self._port.send(*report),
+            lambda episode: episode_random(self.host.settings.seed, episode, PLANT),
+            service,
+        )
+
     def run(self) -> None:
         host, supervisor = self.host, self.supervisor
         self._port.open()
-        limits = zip(host.settings.actions, host.settings.limits, strict=True)
+        limits = zip(host.robot.actions, host.robot.limits, strict=True)
         ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in limits)
         host.log.info(f"will command {host.topic(self._command.name)}: {ranges}")
         host.loop.every(0.25, self.advise)
@@ -103,7 +100,7 @@ class BridgeNode:
     def advise(self) -> None:
         """Tell whoever is at the terminal what the bridge waits for, whenever that changes."""
         advice = ""
-        if self.episodes.awaits_person:
+        if self.activity.awaits_person:
             advice = "put the robot at its start, then `nsl arm` for the next episode"
         elif self.supervisor.mode is Mode.ARMED:
             advice = "armed"
@@ -123,10 +120,10 @@ class BridgeNode:
     def _run_once(self) -> None:
         """Wake for the next step exactly; under simulated time, each /clock message wakes it."""
         host = self.host
-        step_is_due = self.episodes.due <= host.now() and self.supervisor.mode is Mode.ARMED
+        step_is_due = self.activity.due <= host.now() and self.supervisor.mode is Mode.ARMED
         if step_is_due or time.monotonic() >= self._next_tick:
             self._tick()
-        to_step = math.inf if host.settings.use_sim_time else self.episodes.due - host.now()
+        to_step = math.inf if host.settings.use_sim_time else self.activity.due - host.now()
         host.loop.run_once(min(to_step, self._next_tick - time.monotonic()))
 
     def _tick(self) -> None:
@@ -139,9 +136,9 @@ class BridgeNode:
         self.arming.tend()
 
     def _note(self) -> None:
-        mode, episodes = self.supervisor.mode, self.episodes
-        phase = (episodes.phase if mode is Mode.ARMED else mode).value
-        self._box.note(time.monotonic(), phase, episodes.signals.latest + episodes.gate.in_force)
+        mode, hardware = self.supervisor.mode, self.hardware
+        phase = (self.activity.phase if mode is Mode.ARMED else mode).value
+        self._box.note(time.monotonic(), phase, hardware.signals.latest + hardware.gate.in_force)
 
     def _send(self, command: Vector) -> None:
         self._command.send(command)
@@ -151,26 +148,6 @@ class BridgeNode:
         self.supervisor.hear_beat(beat, waited)
         if beat.node == "controller" and beat.partner == self._presence.instance:
             self._run_folder = beat.note
-
-    def _reset_service(self) -> Callable[[], Callable[[], bool]] | None:
-        reset = self.host.settings.reset
-        if not reset.service:
-            return None
-        kind = interface(reset.service_type, "srv")
-        client = self.host.node.create_client(kind, checked_topic(reset.service))
-
-        def call() -> Callable[[], bool]:
-            poll = self.host.loop.call(client, kind.Request())
-
-            def answered() -> bool:
-                response = poll()
-                if not getattr(response, "success", True):
-                    raise Fault(f"the reset service {reset.service} failed")
-                return response is not None
-
-            return answered
-
-        return call
 
     def _stopped(self, fault: Fault) -> None:
         self._presence.beat()
@@ -199,7 +176,7 @@ class BridgeNode:
             return level, f"stopped: {fault}"
         if mode is Mode.DISARMED:
             return WARN, f"disarmed: {self.arming.obstacle() or 'ready'}"
-        return OK, f"armed: {self.episodes.phase.value}"
+        return OK, f"armed: {self.activity.phase.value}"
 
 
 def main() -> int:

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 from nsl_ros.errors import NslError, suggest
 from nsl_ros.nodes.host import Host, run_node
+from nsl_ros.nodes.receivers import Receivers
+from nsl_ros.nodes.reset_service import ResetClient
 from nsl_ros.nodes.robot_port import CommandTopic, interface, subscribe_to_signals, type_name
+from nsl_ros.robot.hardware import Hardware
 from nsl_ros.robot.inspection import Finding, Inspection
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.signals import Signals
@@ -17,13 +20,16 @@ _LISTEN_SECONDS = 2.0
 
 
 def _check(host: Host) -> None:
-    meaning = Meaning(host.settings)
-    signals = Signals(host.settings, meaning.task.period)
-    inspection = Inspection(meaning, signals)
+    hardware = Hardware(Meaning(host.robot), send=lambda _: None)
+    signals = hardware.signals
+    inspection = Inspection(hardware, host.settings.discount)
+    reset = ResetClient(host) if host.robot.reset.service else None
     subscribe_to_signals(host, signals, lambda name, x: inspection.note(name, x, time.monotonic()))
     command = CommandTopic(host)
     commands: list[Vector] = []
     command.subscribe(commands.append)
+    receivers = Receivers(host, command)
+    host.loop.every(0.1, receivers.mismatch)
 
     deadline = time.monotonic() + _DISCOVERY_SECONDS
     while time.monotonic() < deadline and (
@@ -31,7 +37,7 @@ def _check(host: Host) -> None:
     ):
         host.loop.run_once(0.05)
     deadline, started = time.monotonic() + _LISTEN_SECONDS, host.now()
-    while time.monotonic() < deadline:
+    while time.monotonic() < deadline or receivers.pending:
         if host.interrupted():
             raise NslError("interrupted before the check was done")
         host.loop.run_once(0.05)
@@ -41,6 +47,12 @@ def _check(host: Host) -> None:
         *_silent_topics(host, signals, inspection),
         *_command_topic(host, command, len(commands)),
     ]
+    if mismatch := receivers.mismatch():
+        findings.append(Finding(*mismatch.split("; ", 1)))
+    if reset and not reset.is_offered:
+        findings.append(
+            Finding(f"nothing offers {reset.name}", "start the simulator, or correct reset.service")
+        )
     if host.now() == started:
         findings.append(
             Finding("/clock is not running", "start the simulator, or unset use_sim_time")

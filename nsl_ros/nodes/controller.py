@@ -33,7 +33,7 @@ class ControllerNode:
         self._run: Run | None = None
         self._side: ControllerSide | None = None
         self._learning = host.settings.learning
-        self._digest = host.settings.digest()
+        self._digest = host.robot.digest()
         self._ending = False
         self._awaited_episode = 0
         self._rewind_token = float(secrets.randbits(52))
@@ -90,6 +90,7 @@ class ControllerNode:
             "partner": self._task.instance,
             "settings": self._digest,
             "note": str(folder),
+            "discount": None if self._run.settings.frozen else self._run.learner.discount,
         }
 
     def _hear_task(self, message: Any) -> None:

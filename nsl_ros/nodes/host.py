@@ -1,9 +1,11 @@
 """What every node needs around it: rclpy, its settings, its lock and a clean exit."""
 
 import contextlib
+import dataclasses
 import gc
 import math
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +56,8 @@ class Host:
     def __init__(self, node: Any, role: str, request: Request, interrupted: Interruption) -> None:
         self.node = node
         self.request = request
-        self.settings = confined(request.settings)
+        self.robot = confined(request.settings.robot)
+        self.settings = dataclasses.replace(request.settings, robot=self.robot)
         self.interrupted = interrupted
         self.log = Log(node)
         self.loop = EventLoop(node)
@@ -110,8 +113,8 @@ class Host:
         self.on_change[name](value)
 
     def _watch_launcher(self) -> None:
-        if os.getppid() != self.launcher:
-            self.interrupted.heard = True
+        if os.getppid() != self.launcher and not self.interrupted():
+            signal.raise_signal(signal.SIGTERM)
 
 
 def run_node(

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 import numpy as np
 
@@ -10,40 +11,47 @@ from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import RELIABLE
 from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface
-from nsl_ros.robot.mock import make_rig, rig_input
+from nsl_ros.robot.mock import make_mock
+from nsl_ros.robot.mock_driver import MockDriver
 from nsl_ros.task import Vector
 
 _RATE = 200  # Hz
 
 
 def _simulate(host: Host) -> None:
-    settings, node = host.settings, host.node
+    settings, node = host.robot, host.node
     if not settings.mock.enabled:
         raise NslError("the mock runs only with mock.enabled, which keeps it off a robot's topics")
-    rig = make_rig(settings, np.random.default_rng(settings.seed))
+    rig = make_mock(settings, np.random.default_rng(host.settings.seed))
+    driver = MockDriver(settings, rig)
     host.keep_deadlines(priority.PLANT)
     born = time.monotonic()
     kind = interface(rig.message_type)
     topics = {own.topic for own in settings.signals.values()}
-    publishers = [node.create_publisher(kind, checked_topic(name), RELIABLE) for name in topics]
+    sources = [
+        [node.create_publisher(kind, checked_topic(name), RELIABLE) for name in topics]
+        for _ in range(2 if settings.mock.fault == "second_source" else 1)
+    ]
     message = kind()
     clock = node.get_clock()
 
     def command(values: Vector) -> None:
         rig.advance_to(time.monotonic() - born)
-        rig.command(rig_input(settings, values))
+        driver.command(values)
 
     def report() -> None:
-        rig.advance_to(time.monotonic() - born)
-        rig.report(message)
-        message.header.stamp = clock.now().to_msg()
-        for publisher in publishers:
-            publisher.publish(message)
+        for sample in driver.advance_to(time.monotonic() - born):
+            rig.write(sample.readings, message)
+            message.header.stamp = clock.now().to_msg()
+            for publisher in sources[sample.source]:
+                publisher.publish(message)
 
-    def reset(_: object, response: object) -> object:
-        rig.state = [0.0] * len(rig.state)
+    def reset(_: object, response: Any) -> Any:
+        rig.reset()
         if hasattr(response, "success"):
             response.success = True
+        if hasattr(getattr(response, "result", None), "RESULT_OK"):
+            response.result.result = response.result.RESULT_OK
         return response
 
     CommandTopic(host).subscribe(command)

@@ -31,7 +31,7 @@ class PlantNode:
         presence = Presence(host.node, host.loop, "plant", SIMULATION_SECONDS)
         self._port = PlantPort(host, presence, side.task, side.hear_action)
         array_subscription(host.node, "rewind", self._hear_rewind)
-        host.warn_of_silence(lambda: (side.episode, side.step), self._complaint)
+        host.warn_of_silence(lambda: side.count.key, self._complaint)
 
     def run(self) -> None:
         host, side = self._host, self._side

@@ -8,6 +8,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from nsl_ros.bringup import locks
+from nsl_ros.loop.steps import Reward
 from nsl_ros.loop.task_message import encode_task
 from nsl_ros.loop.timing import Timing
 from nsl_ros.nodes import priority
@@ -70,7 +71,8 @@ class PlantPort:
         """The state goes last, so that all that belongs to it has usually arrived first."""
         if state[:2] != self._key:
             self._key = state[:2]
-            self.timing.asked(time.monotonic(), needs_answer=timed and not (reward and reward[3]))
+            is_last = reward and Reward.read(reward).outcome
+            self.timing.asked(time.monotonic(), needs_answer=timed and not is_last)
         if self._signals:
             self._signals(signals)
         if reward:

@@ -55,7 +55,8 @@ def subscribe_to_signals(
 
         def hear(taken: Any) -> None:
             message = read(taken) if read else taken
-            signals.hear(topic, message, host.arrival())
+            number = host.loop.message_info.get("publication_sequence_number")
+            signals.hear(topic, message, host.arrival(), number)
             if also:
                 also(topic, message)
 
@@ -72,12 +73,12 @@ class CommandTopic:
 
     def __init__(self, host: Host) -> None:
         self._node = host.node
-        self._settings = command = host.settings.command
+        self._settings = command = host.robot.command
         self.name = checked_topic(command.topic)
         self.type = {"twist": Twist, "twist_stamped": TwistStamped}.get(
             command.kind, Float64MultiArray
         )
-        self._fields = [own.field.split(".") for own in host.settings.actions.values()]
+        self._fields = [own.field.split(".") for own in host.robot.actions.values()]
 
     def subscribe(self, hear: Callable[[Vector], object]) -> Any:
         if self.type is Float64MultiArray:
@@ -89,13 +90,17 @@ class CommandTopic:
 
         return self._node.create_subscription(self.type, self.name, convert, BEST_EFFORT)
 
+    def receivers(self) -> list[Any]:
+        """Return the graph's subscriptions that fit, our own among them."""
+        ends = self._node.get_subscriptions_info_by_topic(self._node.resolve_topic_name(self.name))
+        return [end for end in ends if end.topic_type == type_name(self.type)]
+
     def unheard(self) -> str:
         """Say so if nothing but our own subscription listens."""
-        name, kind = self._node.resolve_topic_name(self.name), type_name(self.type)
-        ends = self._node.get_subscriptions_info_by_topic(name)
-        if sum(end.topic_type == kind for end in ends) > 1:
+        if len(self.receivers()) > 1:
             return ""
-        return f"nothing subscribes to {name} as {kind}"
+        name = self._node.resolve_topic_name(self.name)
+        return f"nothing subscribes to {name} as {type_name(self.type)}"
 
 
 class CommandPublisher(CommandTopic):

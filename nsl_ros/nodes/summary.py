@@ -69,8 +69,7 @@ def _number_publisher(node: Any, topic: str) -> Callable[[float], None]:
 
 def may_publish_joint_states(task: Task, settings: Settings, namespace: str) -> bool:
     """Only for a simulation of ours, and never where a robot's controller could be listening."""
-    simulated = task.replayable or settings.plant or task.name.endswith("_rig")
     # A relative topic in a robot's file lies in this same namespace.
     inside = f"{namespace.rstrip('/')}/joint_states"
-    robots = {own.topic for own in settings.signals.values()} | {"/joint_states"}
-    return bool(simulated) and not robots & {"joint_states", inside}
+    robots = {own.topic for own in settings.robot.signals.values()} | {"/joint_states"}
+    return task.simulated and not robots & {"joint_states", inside}

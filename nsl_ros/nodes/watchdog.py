@@ -18,7 +18,7 @@ _LOOK_SECONDS = 0.1
 
 def _watch(host: Host) -> None:
     host.keep_deadlines(priority.WATCHDOG)
-    settings = host.settings
+    settings = host.robot
     timeout = Meaning(settings).task.period + settings.safety.timeout
     command = CommandPublisher(host)
     watchdog = Watchdog(timeout, settings.limits, command.send, time.monotonic)

@@ -6,13 +6,19 @@ from nsl_ros.errors import NslError
 class Fault(NslError):
     """A reason to stop the robot. It stays stopped until it is armed again."""
 
-    def __init__(self, cause: str, may_brake: bool = True) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str, may_brake: bool = True, remedy: str = "") -> None:
+        super().__init__(f"{cause}; {remedy}" if remedy else cause)
+        self.cause = cause
         self.may_brake = may_brake
+        self.remedy = remedy
 
 
 class LostSignal(Fault):
     """A signal is missing, stale or not finite."""
+
+
+class Implausible(LostSignal):
+    """The readings contradict one another or the commands, so nothing may act on them."""
 
 
 class Stop(Fault):

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nsl_ros.errors import suggest
-from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.formula import Scope
-from nsl_ros.robot.gate import Gate
-from nsl_ros.robot.meaning import Meaning, holds, value_of
-from nsl_ros.robot.signals import Signal, Signals
+from nsl_ros.robot.fault import Fault, Implausible
+from nsl_ros.robot.hardware import Hardware
+from nsl_ros.robot.meaning import holds, value_of
+from nsl_ros.robot.signals import Signal
 
 
 class Finding(NamedTuple):
@@ -24,9 +23,11 @@ class Finding(NamedTuple):
 class Inspection:
     """Gathers samples while the robot stands still."""
 
-    def __init__(self, meaning: Meaning, signals: Signals) -> None:
-        self._meaning = meaning
-        self._signals = signals
+    def __init__(self, hardware: Hardware, discount: float | None) -> None:
+        """`discount` is the learner's, if it is to learn."""
+        self._hardware = hardware
+        self._discount = discount
+        self._signals = signals = hardware.signals
         self.arrivals: dict[str, list[float]] = {topic: [] for topic in signals.by_topic}
         self._joints: dict[str, dict[str, None]] = {topic: {} for topic in signals.by_topic}
         self._samples: dict[str, dict[float, float]] = {signal.name: {} for signal in signals.all}
@@ -37,7 +38,7 @@ class Inspection:
             if signal.settings.joint:
                 self._joints[topic].update(dict.fromkeys(message.name))
             if np.isfinite(signal.time):
-                self._samples[signal.name][signal.time] = signal.value
+                self._samples[signal.name][signal.time] = signal.unwrapped
 
     def findings(self, now: float) -> Iterator[Finding]:
         sound = all(self.arrivals.values())
@@ -53,9 +54,9 @@ class Inspection:
                 yield finding
         if sound:
             try:
-                yield from self._task()
+                yield from self._task(now)
             except Fault as fault:
-                yield Finding(str(fault), "correct that formula")
+                yield Finding(fault.cause, fault.remedy or "correct that formula")
 
     def _signal(self, signal: Signal, now: float) -> Finding:
         joint, joints = signal.settings.joint, self._joints[signal.settings.topic]
@@ -65,42 +66,37 @@ class Inspection:
                 f"signal {signal.name}: there is no joint {joint}",
                 f"set {setting}.joint; {suggest(joint, joints)}",
             )
-        if problem := signal.problem(now):
+        if isinstance(fault := signal.fault(now), Implausible):
+            return Finding(fault.cause, fault.remedy)
+        if fault:
             speed = joint and signal.settings.field == "velocity"
             hint = f"; without a speed, use field: position and {setting}.differentiate" * bool(
                 speed
             )
-            return Finding(problem, f"check the driver and {setting}.field{hint}")
+            return Finding(fault.cause, f"check the driver and {setting}.field{hint}")
         times, values = zip(*self._samples[signal.name].items(), strict=True)
         gap = max((b - a for a, b in itertools.pairwise(times)), default=0.0)
-        spread = np.std(np.unwrap(values) if signal.wraps else values)
         text = (
-            f"signal {signal.name} = {values[-1]:.4g}, noise {spread:.2g}, "
+            f"signal {signal.name} = {signal.value:.4g}, noise {np.std(values):.2g}, "
             f"longest gap {1e3 * gap:.0f} ms"
         )
         if gap > signal.max_age:
             return Finding(text, f"publish faster, or raise {setting}.max_age above {gap:.2f} s")
+        if len(set(values)) == 1:
+            text += "; it never changed, so it is at rest or frozen, which `nsl jog` tells apart"
         return Finding(text)
 
-    def _task(self) -> Iterator[Finding]:
-        meaning, signals = self._meaning, self._signals.latest
-        gate = Gate(meaning.settings, self._signals, lambda _: None)
-        scope: Scope = {}
-        raw = signals + meaning.draw(signals, np.random.default_rng(0))
-        state = zip(meaning.task.state_names, meaning.fill(scope, raw, gate.safe, 0.0), strict=True)
-        yield Finding("state: " + ", ".join(f"{name} = {value:.4g}" for name, value in state))
+    def _task(self, now: float) -> Iterator[Finding]:
+        hardware, meaning = self._hardware, self._hardware.meaning
+        hardware.now = now
+        hardware.open()
+        scope = hardware.look()
+        state = (f"{name} = {scope[name]:.4g}" for name in meaning.task.state_names)
+        yield Finding(f"state: {', '.join(state)}")
         yield Finding(f"reward: {value_of(meaning.reward, scope):.4g}")
-        for condition in (*meaning.limits, meaning.failure):
-            if condition and holds(condition, scope):
-                yield Finding(
-                    f"{condition.setting} is true already: {condition.text}",
-                    "move the robot, or correct that formula",
-                )
-        if meaning.rest and not holds(meaning.rest, scope):
+        if meaning.failure and holds(meaning.failure, scope):
             yield Finding(
-                meaning.unrest(scope), "put the robot at rest, and zero its encoders there"
+                f"failure is true already: {meaning.failure.text}",
+                "move the robot, or correct that formula",
             )
-        if misplaced := gate.misplaced():
-            yield Finding(misplaced, "move the joint, or widen its limits")
-        if incentive := meaning.crash_incentive(scope):
-            yield Finding(*incentive.split("; "))
+        hardware.check_start(needs_rest=True, discount=self._discount)

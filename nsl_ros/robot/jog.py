@@ -1,213 +1,231 @@
-"""The jog: low-power nudges that find a wrong sign before full power does."""
+"""The jog: low-power pushes that find a wrong sign before full power does."""
 
 import math
-import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nsl_ros.robot import manoeuvres
-from nsl_ros.robot.episodes import Episodes, Phase
-from nsl_ros.robot.fault import Fault, Stop
-from nsl_ros.robot.formula import Formula, Scope
+from nsl_ros.robot.activity import Activity, Phase
+from nsl_ros.robot.fault import Fault, Implausible, Stop
+from nsl_ros.robot.hardware import Hardware
 from nsl_ros.robot.meaning import holds, value_of
-from nsl_ros.robot.response import CLEAR, Response
-from nsl_ros.robot.settings import SignalSettings
-from nsl_ros.task import Array, wrap
+from nsl_ros.robot.nudges import Script
+from nsl_ros.robot.reset import Reset, ResetService, ResetTimeout
+from nsl_ros.robot.response import MOTOR_OFF
+from nsl_ros.robot.step_response import CLEAR, StepResponse
+from nsl_ros.task import Array
 
-_RAMP_SECONDS = 1.5
-_NUDGE_SECONDS = 0.25
-_REST_SECONDS = 0.6
+_LONGEST_PUSH = 4.3  # response times
+_FOLLOW_SECONDS = 0.15  # a step goes on this long after it shows, to measure its delay
+_REST_SECONDS = 0.3
 _CALM_SECONDS = 4.0
-_POSITION_REACH = 0.2  # a position is nudged by only this share of the jog's power
-
-# Rows of the time and then each signal.
-_Recording = Generator[None, None, Array]
-_Script = Generator[None, None, None]
+_POSITION_REACH = 0.2  # a position is moved by only this share of the jog's power
 
 
-class Jog(Episodes):
-    """Takes the place of the episodes, so that every safety rule holds while it runs."""
+class Jog(Activity):
+    """It ends with a `Stop` if all is well. `say` gets each finding."""
 
-    say: Callable[[str], object] = print
+    def __init__(
+        self, hardware: Hardware, say: Callable[[str], object], service: ResetService | None = None
+    ) -> None:
+        super().__init__(hardware, service)
+        self._say = say
+        self._settings = hardware.settings
+        self._power = hardware.settings.jog_power
 
-    def start(self, now: float) -> None:
-        self._open(now)
-        self._home = self.gate.safe
-        reach = self._settings.jog_power * (_POSITION_REACH if self.gate.positions else 1.0)
-        self.gate.limits = [
+    def start(self) -> None:
+        self.hardware.open()
+        self.enter(Phase.RUNNING)
+        gate = self.hardware.gate
+        self._home = gate.safe
+        reach = self._power * (_POSITION_REACH if gate.positions else 1.0)
+        gate.limits = [
             (home + reach * (low - home), home + reach * (high - home))
             for home, (low, high) in zip(self._home, self._settings.limits, strict=True)
         ]
-        self._enter(Phase.RUNNING, now)
-        self._now = now
-        self._signs_checked = False
         self._script = self._run()
 
-    def start_over(self, now: float) -> None:
-        self._script = self._abandon()
+    def start_over(self) -> None:
+        if self.reset:
+            self.reset.restart_clock()
+        else:
+            raise Fault("the clock jumped")
 
-    def tick(self, now: float) -> None:
-        self._now = now
+    def tick(self) -> None:
         if not self.awaits_service:
-            self.look(now)
-            self._check_limits(now)
+            self.hardware.watch()
         next(self._script)
 
-    def _abandon(self) -> _Script:
-        raise Fault("the clock jumped")
-        yield
-
-    def _run(self) -> _Script:
-        self.gate.stop()
-        rest = yield from self._record(_REST_SECONDS, lambda: self._home)
+    def _run(self) -> Script[None]:
+        limits = list(zip(self._settings.actions, self.hardware.gate.limits, strict=True))
+        caps = ", ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in limits)
+        self._say(f"commands are capped by --power {self._power:g}: {caps}")
+        rest = yield from self._record(2 * _REST_SECONDS, lambda: self._home)
         self._noise = np.maximum(rest[:, 1:].std(axis=0), 1e-3)
-        for index, name in enumerate(self._settings.actions):
-            low, high = self.gate.limits[index]
-            for limit in (high, low):
-                if limit != self._home[index]:
-                    yield from self._try_direction(index, name, limit - self._home[index])
+        if self._settings.guard.command:  # a rig that coasts needs its formulas after any push
+            yield from self._prove()
+        unmoved = []
+        for index, (name, (low, high)) in enumerate(limits):
+            for reach in filter(None, (high - self._home[index], low - self._home[index])):
+                if not (yield from self._try_direction(index, name, reach)):
+                    unmoved.append(f"{name} {reach:+.3g}")
+                    self._say(f"{unmoved[-1]}: nothing moved")
+        if unmoved:
+            raise Fault(
+                f"no response: nothing moved at {', '.join(unmoved)}",
+                remedy=f"{MOTOR_OFF}, and that the driver is not frozen; "
+                "if the dead band is larger than this, raise --power",
+            )
+        yield from self._calm()
         raise Stop("the jog is done")
 
-    def _try_direction(self, index: int, name: str, reach: float) -> _Script:
+    def _prove(self) -> Script[None]:
+        if not self.proof.holds:
+            yield from self._calm()
+            yield from self.proof.run(self._power, every_formula=True)
+
+    def _try_direction(self, index: int, name: str, reach: float) -> Script[bool]:
         """First a ramp, which ends as soon as anything moves, and only then a step."""
-        seconds = max(_NUDGE_SECONDS, 3 * self._period)
-        ramp_seconds = max(_RAMP_SECONDS, 2 * seconds)
-        ramp = yield from self._nudge(index, name, reach, ramp_seconds, ramped=True)
-        step = yield from self._nudge(index, name, reach, seconds, ramped=False)
-        self._signs_checked = True
-        delay = step.delay([self._order(own) for own in self._settings.signals.values()])
-        dead_band = abs(reach) * max(ramp.times[-1] - delay, 0.0) / ramp_seconds
-        self.say(
+        seconds = _LONGEST_PUSH * self._settings.response_time
+        ramp = yield from self._push(index, lambda time: reach * time / seconds, seconds, 0.0)
+        step = yield from self._push(index, lambda _: reach, seconds, _FOLLOW_SECONDS)
+        if not step.moved:
+            return False
+        self._check_servo(index, reach, step)
+        is_force = self._settings.command.kind == "effort"
+        delay = step.delay([1 + (is_force and not s.is_speed) for s in self.hardware.signals.all])
+        dead_band = abs(reach) * max(ramp.times[-1] - delay, 0.0) / seconds
+        self._say(
             f"{name} {reach:+.3g}: {step.directions(list(self._settings.signals))}; "
             f"delay about {1e3 * delay:.0f} ms; dead band at most {dead_band:.2g}"
         )
+        yield from self._prove()
         yield from self._try_guard()
         yield from self._try_reset()
+        return True
 
-    def _nudge(
-        self, index: int, name: str, reach: float, seconds: float, ramped: bool
-    ) -> Generator[None, None, Response]:
-        before = yield from self._calm(_CALM_SECONDS if self._signs_checked else 0.0)
-        at_rest, start, target = dict(self._scope), self._now, list(self._home)
-        rows = np.empty((0, 1 + len(before)))
-        while (elapsed := self._now - start) < seconds:
-            target[index] = self._home[index] + reach * (elapsed / seconds if ramped else 1.0)
-            rows = np.vstack([rows, (yield from self._push(target, start))])
-            response = Response(rows[:, 0], rows[:, 1:] - before, self._noise)
-            if ramped and response.moved:
-                break
-        self.gate.stop()
-        if not response.moved:
-            raise Fault(
-                f"nothing moved at {name} {reach:+.3g}: is the robot's controller active? "
-                "If the dead band is larger than this, raise --power"
-            )
-        if not ramped:
-            self._check_speeds(response)
-            self._check_signs(index, name, reach, at_rest)
+    def _push(
+        self, index: int, offset: Callable[[float], float], seconds: float, follow: float
+    ) -> Script[StepResponse]:
+        """Push for `seconds`, or until `follow` seconds after something has moved."""
+        yield from self._calm()
+        # Whatever drift is left must not pass for a response.
+        rest = yield from self._record(_REST_SECONDS, lambda: self._home)
+        hardware, target, rows = self.hardware, list(self._home), []
+        slope, level = np.polyfit(rest[:, 0] - hardware.now, rest[:, 1:], 1)
+        noise = np.maximum(self._noise, np.abs(slope) * _REST_SECONDS / CLEAR)
+        start, end = hardware.now, hardware.now + seconds
+        while hardware.now < end:
+            target[index] = self._home[index] + offset(hardware.now - start)
+            self._command(target)
+            yield
+            rows.append(self.proof.nudges.row())
+            table = np.array(rows)
+            times = table[:, 0] - start
+            response = StepResponse(times, table[:, 1:] - level - np.outer(times, slope), noise)
+            if response.moved:
+                end = min(end, hardware.now + follow)
+        hardware.gate.rest(hardware.now)
         return response
 
-    def _order(self, signal: SignalSettings) -> int:
-        is_speed = signal.differentiate or re.search("velocity|twist", signal.field)
-        return 2 if self._settings.command.kind == "effort" and not is_speed else 1
+    def _command(self, target: Sequence[float]) -> None:
+        hardware = self.hardware
+        if holds(hardware.meaning.guard, hardware.scope):
+            raise Fault(
+                "the jog reached the guard",
+                remedy="check the signs in reset.command, start further away, or lower --power",
+            )
+        hardware.gate.push(target, hardware.now)
 
-    def _push(self, target: Sequence[float], start: float) -> _Recording:
-        """Command for one tick, and return the time and the signals after it."""
-        if holds(self.meaning.guard, self._scope):
-            raise Fault("the jog reached the guard; start further from it, or lower --power")
-        self.gate.push(target, self._now)
-        yield
-        return np.array((self._now - start, *self.signals.latest))
+    def _record(self, seconds: float, target: Callable[[], Sequence[float]]) -> Script[Array]:
+        return (yield from self.proof.nudges.record(seconds, lambda: self._command(target())))
 
-    def _record(self, seconds: float, target: Callable[[], Sequence[float]]) -> _Recording:
-        start, rows = self._now, []
-        while self._now - start < seconds:
-            rows.append((yield from self._push(target(), start)))
-        return np.array(rows)
-
-    def _calm(self, patience: float) -> _Recording:
-        """Wait a while for the signals to settle, and return their level."""
-
-        def hold() -> Sequence[float]:
-            """Left alone, a cart would coast. The reset is trusted once its sign is checked."""
-            formulas = self.meaning.reset_command if self._signs_checked else []
-            return [value_of(formula, self._scope) for formula in formulas] or self._home
-
-        start = self._now
+    def _calm(self) -> Script[None]:
+        """Wait a while for the signals to settle."""
+        hardware = self.hardware
+        # Left alone, a cart would coast.
+        may_damp = self.proof.holds and self._settings.command.kind == "effort"
+        formulas = hardware.meaning.reset_command * may_damp
+        start = hardware.now
         while True:
-            rows = (yield from self._record(_REST_SECONDS / 2, hold))[:, 1:]
-            still = np.all(np.ptp(rows, axis=0) < CLEAR * self._noise)
-            if still or self._now - start > patience:
-                level: Array = rows[-5:].mean(axis=0)
-                return level
+            rows = yield from self._record(
+                _REST_SECONDS, lambda: [value_of(x, hardware.scope) for x in formulas] or self._home
+            )
+            still = np.all(np.ptp(rows[:, 1:], axis=0) < CLEAR * self._noise)
+            on_its_way = hardware.gate.positions and hardware.gate.in_force != self._home
+            if not on_its_way and (still or hardware.now - start > _CALM_SECONDS):
+                return
 
-    def _check_speeds(self, response: Response) -> None:
-        """A joint's position must move the way that its velocity says."""
-        columns = {
-            (own.joint, own.field): index
-            for index, own in enumerate(self._settings.signals.values())
-            if own.joint and not own.differentiate
-        }
-        for (joint, field), position in columns.items():
-            speed = columns.get((joint, "velocity"))
-            if field != "position" or speed is None or response.clarity[position] < CLEAR:
-                continue
-            speeds = response.changes[:, speed]
-            clear = abs(speeds.mean()) > CLEAR * self._noise[speed] / math.sqrt(len(speeds))
-            if clear and speeds.mean() * wrap(response.changes[-1, position]) < 0:
-                raise Fault(
-                    f"wrong sign: {joint}'s position and velocity disagree", may_brake=False
-                )
+    def _check_servo(self, index: int, reach: float, step: StepResponse) -> None:
+        action = self.hardware.meaning.task.action[index]
+        if not action.position:
+            return
+        column = list(self._settings.signals).index(action.position)
+        if step.clarity[column] < CLEAR or step.changes[-1, column] * reach < 0:
+            raise Implausible(
+                f"{action.name} {reach:+.3g} should move {action.position} that way, but "
+                f"{step.directions(list(self._settings.signals))}",
+                remedy="check that signal's sign, and the order of command.joints",
+            )
 
-    def _check_signs(self, index: int, name: str, reach: float, at_rest: Scope) -> None:
-        """A reset or a brake must push against the motion that the nudge has caused."""
-        formulas: list[Formula] = [
-            each[index] for each in (self.meaning.reset_command, self.meaning.guard_command) if each
-        ]
-        for formula in formulas if not self.gate.positions else ():
-            moved = {
-                **self._scope,
-                **{action: at_rest[action] for action in self._settings.actions},
-            }
-            change = value_of(formula, moved) - value_of(formula, at_rest)
-            if change / reach > 0.05:
-                raise Fault(
-                    f"wrong sign: after {name} {reach:+.3g}, {formula.setting} pushes the same "
-                    "way; reverse the motor or the formula",
-                    may_brake=False,
-                )
-
-    def _try_guard(self) -> _Script:
-        if not self.meaning.guard_command:
+    def _try_guard(self) -> Script[None]:
+        hardware, formulas = self.hardware, self.hardware.meaning.guard_command
+        if not formulas or hardware.gate.positions:
             return
 
         def demand() -> float:
-            return max(
-                abs(value_of(formula, self._scope)) for formula in self.meaning.guard_command
-            )
+            return hardware.gate.demand([value_of(x, hardware.scope) for x in formulas])
 
-        before, start = demand(), self._now
-        braking = manoeuvres.Braking(self.meaning, self.gate)
+        before, start = demand(), hardware.now
         while demand() > before / 4:
-            if self._now - start > 2 * self._settings.guard.timeout or demand() > 2 * before:
-                raise Fault("guard.command does not stop the motion of a nudge", may_brake=False)
-            braking.step(self._scope, self._now)
-            yield
-        self.say(f"  the guard brakes it in {self._now - start:.2f} s")
-
-    def _try_reset(self) -> _Script:
-        self._begin_reset(start := self._now)
-        if self.reset:
-            self.reset.awaits_person = False
-        yield
-        while self.reset and not self._step_reset(self.reset, self._now):
-            if not self.reset.awaits_service and holds(self.meaning.guard, self.look(self._now)):
-                raise Fault(
-                    "the reset drove the robot to the guard; check the signs in reset.command"
+            if hardware.now - start > 2 * self._settings.guard.timeout:
+                self._say(
+                    f"  the guard brakes the right way, slowly: after {hardware.now - start:.1f} s "
+                    f"within the cap it asks for {demand() / before:.0%} of what it did"
                 )
+                return
+            self.guard.brake()
             yield
-        self._enter(Phase.RUNNING, self._now)
-        self.gate.stop()
-        self.say(f"  the reset takes {self._now - start:.1f} s")
+        self._say(f"  the guard brakes it in {hardware.now - start:.2f} s")
+
+    def _try_reset(self) -> Script[None]:
+        hardware = self.hardware
+        self.enter(Phase.RESETTING)
+        self.reset = reset = Reset(hardware, self.service, by_hand=False)
+        start, capped = hardware.now, ""
         yield
+        try:
+            while reset.awaits_service or not (hardware.gate.positions and self._capping(reset)):
+                if not reset.awaits_service:
+                    capped = capped or self._capping(reset)
+                    if holds(hardware.meaning.guard, hardware.scope):
+                        raise Fault(
+                            "the reset drove the robot to the guard",
+                            remedy="check the signs in reset.command",
+                        )
+                if reset.step():
+                    note = f", though {capped}" if capped else ""
+                    self._say(f"  the reset takes {abs(hardware.now - start):.1f} s{note}")
+                    break
+                yield
+            else:
+                self._say(f"  the reset was not tried, since {self._capping(reset)}")
+        except ResetTimeout:
+            if not capped:
+                raise
+            self._say(f"  the reset did not finish, perhaps because {capped}")
+        self.enter(Phase.RUNNING)
+        hardware.gate.rest(hardware.now)
+        yield
+
+    def _capping(self, reset: Reset) -> str:
+        """Say so if the jog's cap, and not the file's own limit, holds the reset back."""
+        if not (asked := reset.target):
+            return ""
+        allowed = self.hardware.gate.within_limits(asked)
+        for name, x, y, (low, high) in zip(
+            self._settings.actions, asked, allowed, self._settings.limits, strict=True
+        ):
+            if not math.isclose(min(max(x, low), high), y):
+                return f"it asks for {name} {x:.3g}, which the jog capped at {y:.3g}"
+        return ""

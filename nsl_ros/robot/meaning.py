@@ -8,7 +8,7 @@ import numpy as np
 from nsl_ros.errors import NslError
 from nsl_ros.robot.description import action_variable, checked_period, source_of, state_variable
 from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.formula import RANDOM, TIME, Formula, Scope
+from nsl_ros.robot.formula import RANDOM, TIME, BadFormula, Formula, Scope
 from nsl_ros.robot.settings import RobotSettings
 from nsl_ros.task import Outcome, Task, Vector, wrap
 
@@ -83,7 +83,7 @@ class Meaning:
         scope.update(zip(self.settings.signals, signals, strict=True))
         for name, formula in self._draws:
             scope[name] = value_of(formula, scope)
-        return tuple(scope[name] for name, _ in self._draws)
+        return tuple(scope[name] for name in self.settings.draw)
 
     def fill(self, scope: Scope, raw: Vector, applied: Vector, time: float) -> Vector:
         """Bring a scope up to date with the signals and drawn values, and return the state."""
@@ -97,8 +97,10 @@ class Meaning:
         scope.update(zip(self.settings.state, values, strict=True))
         return values
 
-    def judge(self, scope: Scope, failed: bool) -> tuple[float, Outcome]:
+    def judge(self, scope: Scope, failed: bool | None) -> tuple[float, Outcome]:
         """Return a step's reward and outcome. A failure wins over the goal."""
+        if failed is None:
+            failed = holds(self.guard, scope) or self.broken_limit(scope) is not None
         reward, reached = value_of(self.reward, scope), holds(self.goal, scope)
         if (holds(self.failure, scope) or failed) and self.failure_reward:
             return value_of(self.failure_reward, scope), Outcome.FAILURE
@@ -111,11 +113,8 @@ class Meaning:
 
     def limit_against_arming(self, scope: Scope) -> Formula | None:
         """Their `time` counts from arming, so the limits that depend on it have to wait."""
-        timed = {TIME}
-        for name, formula in (*self._defines, *(own[:2] for own in self._state)):
-            if formula.names & timed:
-                timed.add(name)
-        return next((x for x in self.limits if not x.names & timed and holds(x, scope)), None)
+        untimed = (limit for limit in self.limits if TIME not in self._names_behind(limit))
+        return next((limit for limit in untimed if holds(limit, scope)), None)
 
     def unrest(self, scope: Scope) -> str:
         """Say that the robot is not in its rest pose."""
@@ -125,30 +124,46 @@ class Meaning:
             "an encoder's zero may have moved"
         )
 
-    def crash_incentive(self, scope: Scope) -> str:
-        """Say so if, from here, failing at once would pay better than going on like this."""
+    def check_incentive(self, scope: Scope, discount: float) -> None:
+        """Refuse a task where, from here, failing at once would pay better than going on."""
         if not self.failure_reward:
-            return ""
-        discount = self.settings.discount
-        horizon = (
-            1 / (1 - discount) if discount is not None and discount < 1 else self.episode_steps
-        )
+            return
+        horizon = 1 / (1 - discount) if discount < 1 else self.episode_steps
         going_on = horizon * value_of(self.reward, scope)
         crashing = value_of(self.failure_reward, scope)
-        if crashing < going_on:
-            return ""
-        return (
-            f"failure_reward is {crashing:.4g} and going on is worth {going_on:.4g} here, so the "
-            "learner would learn to crash; make failure_reward lower than that"
-        )
+        if crashing >= going_on:
+            raise Fault(
+                f"failure_reward is {crashing:.4g} and going on is worth {going_on:.4g} here, over "
+                f"the {horizon:.0f} steps that the learner looks ahead, so it would learn to crash",
+                remedy="make failure_reward lower than that",
+            )
+
+    def signals_behind(self, formula: Formula) -> list[str]:
+        """Return the signals that a formula reads, by itself or through others."""
+        return [name for name in self.settings.signals if name in self._names_behind(formula)]
+
+    def _names_behind(self, formula: Formula) -> set[str]:
+        names = set(formula.names)
+        for name, inner in reversed([*self._defines, *(own[:2] for own in self._state)]):
+            if name in names:
+                names |= inner.names
+        return names
 
     def _introduce(
         self, group: str, texts: dict[str, str], may_draw: bool = False
     ) -> list[tuple[str, Formula]]:
+        """Return a group's formulas, each after those that it uses, whatever the keys' order."""
+        self._names += texts
+        waiting = {
+            name: Formula(f"{group}.{name}", text, self._names, may_draw)
+            for name, text in texts.items()
+        }
         formulas = []
-        for name, text in texts.items():
-            formulas.append((name, Formula(f"{group}.{name}", text, self._names, may_draw)))
-            self._names.append(name)
+        while waiting:
+            name = next((k for k, own in waiting.items() if own.names.isdisjoint(waiting)), None)
+            if name is None:
+                raise BadFormula(f"{group}.{next(iter(waiting))}", "it depends on itself")
+            formulas.append((name, waiting.pop(name)))
         return formulas
 
     def _optional(self, setting: str, text: str) -> Formula | None:

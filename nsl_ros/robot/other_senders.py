@@ -15,10 +15,11 @@ class OtherSenders:
 
     def __init__(self) -> None:
         self._unechoed: collections.deque[tuple[float, Vector]] = collections.deque(maxlen=4096)
-        self._last_foreign = -math.inf
+        self._last_foreign = self.last_sent = -math.inf
 
     def sent(self, command: Vector, steady: float) -> None:
         self._unechoed.append((steady, command))
+        self.last_sent = steady
 
     def heard(self, command: Vector, steady: float) -> None:
         for index, (_, ours) in enumerate(self._unechoed):

@@ -1,4 +1,4 @@
-"""A robot's file as a simulated plant: the bridge's own episodes, on a rig, in simulated time."""
+"""A robot's file as a simulated plant: the bridge's own episodes, on a mock, in simulated time."""
 
 import dataclasses
 import math
@@ -8,19 +8,23 @@ from typing import Any
 import numpy as np
 
 from nsl_ros.errors import NslError
+from nsl_ros.loop.steps import Reward
 from nsl_ros.plants.plant import Plant
-from nsl_ros.robot.episodes import TICK_SECONDS, Episodes, Report
+from nsl_ros.robot.episodes import Episodes
 from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.gate import Gate
+from nsl_ros.robot.hardware import TICK_SECONDS, BrokenLimit, Hardware
 from nsl_ros.robot.meaning import Meaning
-from nsl_ros.robot.mock import make_rig, rig_input, rig_name
+from nsl_ros.robot.mock import make_mock, rig_name
+from nsl_ros.robot.mock_driver import MockDriver, Sample
+from nsl_ros.robot.proof import Proof
 from nsl_ros.robot.settings import ResetSettings, RobotSettings
 from nsl_ros.robot.signals import Signals
+from nsl_ros.robot.transitions import Report
 from nsl_ros.task import Outcome, Vector
 
 
 class Reading(SimpleNamespace):
-    """Holds whichever fields a rig writes, in place of a message."""
+    """Holds whichever fields a mock writes, in place of a message."""
 
     header = None
 
@@ -29,56 +33,91 @@ class Reading(SimpleNamespace):
         return getattr(self, name)
 
 
+def deliver(driver: MockDriver, sample: Sample, signals: Signals, now: float) -> None:
+    """Hand a mock's sample straight to the signals."""
+    reading = Reading()
+    driver.mock.write(sample.readings, reading)
+    for topic in signals.by_topic:
+        signals.hear(topic, reading, now, sample.number)
+
+
 class Rehearsal(Plant):
-    """Each episode starts on a new rig at rest, so no time goes on resets."""
+    """Each episode starts on a new mock at rest, so no time goes on resets."""
 
     def __init__(self, settings: RobotSettings) -> None:
-        self._settings = dataclasses.replace(settings, reset=ResetSettings())
-        self._meaning = Meaning(self._settings, f"{rig_name(settings)}_rig")
-        self.task = self._meaning.task
-        self.episode_steps = self._meaning.episode_steps if settings.episodic else 2**62
+        meaning = Meaning(settings, f"{rig_name(settings)}_rig")
+        self.task = meaning.task
+        self.episode_steps = meaning.episode_steps if settings.episodic else 2**62
         self._ticks_per_step = math.ceil(self.task.period / TICK_SECONDS - 1e-9)
         self._reports: list[Report] = []
-        self.reset(np.random.default_rng(0))
+        self._settings = settings
+        self._driver = MockDriver(settings, make_mock(settings, np.random.default_rng(0)))
+        self._unproven: Hardware | None = Hardware(meaning, self._send)
+        without_reset = Meaning(dataclasses.replace(settings, reset=ResetSettings()))
+        self._hardware = Hardware(without_reset, self._send)
+
+    def check_start(self, discount: float | None) -> None:
+        """Refuse what the bridge would refuse at arming, but for the rest pose."""
+        self._power_up(self._hardware, np.random.default_rng(0))
+        self._hardware.check_start(needs_rest=False, discount=discount)
 
     def reset(self, random: np.random.Generator) -> Vector:
-        self.rig = make_rig(self._settings, random)
-        self._ticks = 0
-        signals = Signals(self._settings, self.task.period)
-        gate = Gate(
-            self._settings, signals, lambda x: self.rig.command(rig_input(self._settings, x))
-        )
-        self._episodes = Episodes(
-            self._meaning, signals, gate, self._reports.append, lambda _: random
-        )
-        for _ in range(self._ticks_per_step):  # an estimated speed needs earlier samples
-            self._advance()
-        self._episodes.start(self.rig.time)
-        self._episodes.tick(self.rig.time)
+        if self._unproven:
+            self._prove(self._unproven)
+            self._unproven = None
+        self._power_up(self._hardware, random)
+        self._episodes = Episodes(self._hardware, self._reports.append, lambda _: random)
+        self._episodes.start(proven=True)
+        self._tick()
         return self._take_report().state[2:]
 
     def step(self, action: Vector) -> tuple[Vector, float, Outcome]:
-        episodes = self._episodes
-        episodes.hear_action((episodes.episode, episodes.step, *action), self.rig.time)
+        self._episodes.hear_action((*self._episodes.steps.count.key, *action))
         while not self._reports:
-            self._advance()
-            try:
-                episodes.tick(self.rig.time)
-            except Fault as fault:
-                if not self._reports:  # a hard limit reports its failure; anything else is an error
-                    raise NslError(f"in step {episodes.step + 1}, {fault}") from None
-        _, reward, state = self._take_report()
-        assert reward is not None
-        self.applied = reward[4:]
-        return state[2:], reward[2], Outcome(int(reward[3]))
+            self._advance(self._hardware)
+            self._tick()
+        report = self._take_report()
+        reward = Reward.read(report.reward or ())
+        self.applied = reward.applied
+        return report.state[2:], reward.reward, Outcome(int(reward.outcome))
 
-    def _advance(self) -> None:
+    def _prove(self, hardware: Hardware) -> None:
+        self._power_up(hardware, np.random.default_rng(0))
+        hardware.open()
+        for _ in Proof(hardware).run():
+            self._advance(hardware)
+            hardware.watch()
+
+    def _power_up(self, hardware: Hardware, random: np.random.Generator) -> None:
+        mock = make_mock(self._settings, random)
+        self._driver = MockDriver(self._settings, mock, self._driver.elapsed)
+        self._ticks = 0
+        for signal in hardware.signals.all:
+            signal.forget()
+        for _ in range(self._ticks_per_step):  # an estimated speed needs earlier samples
+            self._advance(hardware)
+        while math.isnan(sum(hardware.signals.latest)) and hardware.now < 2:
+            self._advance(hardware)
+
+    def _send(self, command: Vector) -> None:
+        self._driver.command(command)
+
+    def _advance(self, hardware: Hardware) -> None:
         self._ticks += 1
-        self.rig.advance_to(self._ticks * self.task.period / self._ticks_per_step)
-        reading = Reading()
-        self.rig.report(reading)
-        for signal in self._episodes.signals.all:
-            signal.hear(reading, self.rig.time)
+        hardware.now = self._ticks * self.task.period / self._ticks_per_step
+        for sample in self._driver.advance_to(hardware.now):
+            deliver(self._driver, sample, hardware.signals, hardware.now)
+
+    def _tick(self) -> None:
+        try:
+            self._episodes.tick()
+        except BrokenLimit:
+            self._episodes.halt(failed=True)
+            if not self._reports:
+                raise
+        except Fault as fault:
+            if not self._reports:  # after an episode's last step, nothing matters
+                raise NslError(f"in step {self._episodes.steps.count.step + 1}, {fault}") from None
 
     def _take_report(self) -> Report:
         report = self._reports.pop()

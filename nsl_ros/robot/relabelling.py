@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from nsl_ros.errors import NslError
 from nsl_ros.loop.controller_side import Step
+from nsl_ros.loop.steps import Reward
 from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.formula import Scope
-from nsl_ros.robot.meaning import Meaning, holds
+from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import RobotSettings
+from nsl_ros.robot.transitions import Transitions
 from nsl_ros.task import Outcome, Task, Transition
 
 _FAILURES = ("failure", "guard.when", "stop_when")
@@ -34,8 +35,7 @@ def relabel(
     columns = [old.signals.index(name) if name in old.signals else None for name in task.signals]
     # A guard or a limit may trip between two steps, where no recorded signal shows it.
     same_failures = _behind(task, _FAILURES) == _behind(old, _FAILURES)
-    scope: Scope = {}
-    last = (0, 0)
+    transitions = Transitions(meaning, None)
     seen = kept = 0
     for episode, step in steps:
         _, action, _, _, outcome, previous = step.transition
@@ -47,21 +47,20 @@ def relabel(
         if outcome is Outcome.ABORTED or math.isnan(step.transition.state[0]):
             continue
         try:
-            if last != (episode, step.number - 1):
-                scope = {}
-                state = meaning.fill(scope, before, previous, (step.number - 1) * task.period)
-            next_state = meaning.fill(scope, after, action, step.number * task.period)
-            failed = holds(meaning.guard, scope) or meaning.broken_limit(scope) is not None
-            reward, ending = meaning.judge(
-                scope, outcome is Outcome.FAILURE if same_failures else failed
-            )
+            if transitions.count.key != (episode, step.number - 1):
+                transitions.begin(episode, before, previous, step.number - 1)
+            state = transitions.latest.state[2:]
+            failed = outcome is Outcome.FAILURE if same_failures else None
+            report = transitions.step(after, action, failed)
         except Fault:
             continue
+        reward = Reward.read(report.reward or ())
+        ending = Outcome(int(reward.outcome))
         if outcome and not ending:
             ending = Outcome.TIMEOUT  # the old episode ends here, but the value goes on
-        moved = Transition(state, action, reward, next_state, ending, previous)
+        moved = Transition(state, action, reward.reward, report.state[2:], ending, previous)
         yield episode, step._replace(transition=moved, signals=before, next_signals=after)
-        state, last, kept = next_state, (episode, step.number), kept + 1
+        kept += 1
     if seen and not kept:
         raise NslError("none of its transitions has the raw signals that this task needs")
 

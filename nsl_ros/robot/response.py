@@ -1,55 +1,182 @@
-"""What a robot's response to a nudge reveals."""
+"""Whether the robot answers its commands: which signals must, and what to say if they do not."""
 
-import dataclasses
+import math
 from collections.abc import Sequence
 
-import numpy as np
+from nsl_ros.robot.fault import Implausible
+from nsl_ros.robot.meaning import Meaning
+from nsl_ros.robot.plausibility.agreement import FROZEN
+from nsl_ros.robot.plausibility.influence import Influence
+from nsl_ros.robot.plausibility.stillness import STRONG, Stillness
+from nsl_ros.robot.signals import Signal, Signals
+from nsl_ros.task import Action, Vector
 
-from nsl_ros.task import Array
+# In response times: the push at full power that must show, and the wait after it, beyond which
+# the readings are taken for frozen, or the motor for dead.
+_FROZEN_AFTER = (0.3, 0.65)
+_DEAD_AFTER = (0.45, 4.0)
+_FINE_SENSOR_PUSH = 0.06
+MOTOR_OFF = "check that the motor has power and that its controller is active"
+_SLOW = "for a slow robot, raise safety.response_time"
 
-CLEAR = 6.0  # standard deviations of noise, beyond which a signal has moved
-_ONSET_STEP = 0.004  # s
 
-
-@dataclasses.dataclass(frozen=True)
 class Response:
-    times: Array  # since the nudge began
-    changes: Array  # a column for each signal, from its level before
-    noise: Array
+    """Call `check` often while commands are sent. It raises `Implausible`."""
 
-    @property
-    def clarity(self) -> Array:
-        """How far each signal has moved by the end, in units of its noise."""
-        clarity: Array = np.abs(self.changes[-3:].mean(axis=0)) / self.noise
-        return clarity
+    def __init__(self, meaning: Meaning, signals: Signals) -> None:
+        seconds = meaning.settings.response_time
+        self._is_force = meaning.settings.command.kind == "effort"
+        self._drives = [
+            _Drive(action, witnesses(meaning, signals, index), seconds, self._is_force)
+            for index, action in enumerate(meaning.task.action)
+        ]
+        # For each joint, its speed if the file reads one, and else its position.
+        joints = {s.settings.joint: s.speed or s for d in self._drives for s in d.witnesses}
+        self._joints = [signal for joint, signal in joints.items() if joint]
+        self._influence = Influence(len(self._drives), [s.track.continuous for s in self._joints])
+        self.restart(0.0, meaning.task.rest)
 
-    @property
-    def moved(self) -> bool:
-        return bool(self.clarity.max() > CLEAR)
+    def restart(self, now: float, command: Vector) -> None:
+        """What came before now says nothing about what follows."""
+        for drive, value in zip(self._drives, command, strict=True):
+            drive.restart(now, value)
+        self._influence.interrupt()
 
-    def directions(self, names: Sequence[str]) -> str:
-        return ", ".join(
-            f"{name} {'rises' if change > 0 else 'falls'} by {abs(change):.2g}"
-            for name, change, clarity in zip(names, self.changes[-1], self.clarity, strict=True)
-            if clarity > CLEAR
-        )
+    def check(self, now: float, command: Vector) -> None:
+        """`command` has been in force since the last call."""
+        for drive, value in zip(self._drives, command, strict=True):
+            drive.check(now, value)
+        # A servo that loses its power stands still, which its drive notices.
+        if self._is_force and self._joints:
+            self._check_influence(now)
 
-    def delay(self, orders: Sequence[int]) -> float:
-        """Return when the response to a step began.
+    def _check_influence(self, now: float) -> None:
+        impulses = [drive.impulse for drive in self._drives]
+        if not self._influence.add(now, impulses, [s.track.value for s in self._joints]):
+            return
+        share = self._influence.verdict([signal.track.noise for signal in self._joints])
+        if share is not None:
+            how = "a reversed response" if share < -0.5 else "no response"
+            raise Implausible(
+                f"{named(self._joints)}: {how} to the commands of the last seconds",
+                remedy=f"{MOTOR_OFF}, and that nothing has reversed it",
+            )
 
-        A signal of order n is flat until then, and grows as time to the n after: a force moves a
-        speed with order 1 and a position with order 2. One more power allows for gravity and drag.
-        """
-        signal = min(
-            np.flatnonzero(self.clarity > CLEAR).tolist(),
-            key=lambda i: (orders[i], -self.clarity[i]),
-        )
-        changes = self.changes[:, signal]
 
-        def misfit(onset: float) -> float:
-            since = np.maximum(self.times - onset, 0.0)[:, None]
-            terms = since ** (orders[signal] + np.arange(2))
-            fitted = terms @ np.linalg.lstsq(terms, changes, rcond=None)[0]
-            return float(np.sum((fitted - changes) ** 2))
+class _Drive:
+    """One action, and the signals that it must move."""
 
-        return float(min(np.arange(0.0, 0.7 * self.times[-1], _ONSET_STEP), key=misfit))
+    def __init__(
+        self, action: Action, witnesses: list[Signal], response_time: float, is_force: bool
+    ) -> None:
+        self._is_force = is_force
+        self.witnesses = witnesses
+        self._action = action
+        self._seconds = max([response_time, *(signal.longest_repeat for signal in witnesses)])
+        tracks = [signal.track for signal in witnesses]
+        self._repeating = Stillness(tracks, within_noise=False)
+        self._resting = Stillness(tracks, within_noise=True)
+        # A position target pushes by having moved, and this far is full power.
+        self._stride = max(action.max_rate * response_time, (action.high - action.low) / 20)
+
+    def restart(self, now: float, command: float) -> None:
+        self._time, self.impulse, self._command = now, 0.0, command
+        self._sent = (command, command)  # the least and the greatest target
+        self._repeating.restart(now, command)
+        self._resting.restart(now, command)
+
+    def check(self, now: float, command: float) -> None:
+        action = self._action
+        if action.position:
+            self._check_following(command)
+        else:
+            self.impulse += self._share(command) * (now - self._time)
+        self._time, self._command = now, command
+        if not self.witnesses:
+            return
+        if self._is_unanswered(self._repeating, now, *_FROZEN_AFTER):
+            raise Implausible(
+                f"{named(self.witnesses)}: frozen, with no response to {action.name} "
+                f"for {now - self._repeating.since:.2f} s",
+                remedy=f"{FROZEN}; {MOTOR_OFF}; {_SLOW}",
+            )
+        if self._is_unanswered(self._resting, now, *_DEAD_AFTER):
+            raise Implausible(
+                f"{named(self.witnesses)}: no response to {action.name}, which has pushed "
+                f"to no effect for {now - self._resting.since:.1f} s",
+                remedy=f"{MOTOR_OFF}; {_SLOW}",
+            )
+
+    def _is_unanswered(self, still: Stillness, now: float, pushing: float, wait: float) -> bool:
+        if still.has_moved():
+            still.restart(now, self._command)
+            return False
+        # Readings that stop in mid-motion have not come to rest, so no push is excused.
+        halted = [s for s in self.witnesses if still is self._repeating and self._was_moving(s)]
+        if self._action.position:
+            push = (self._command - still.command) / self._stride
+        else:
+            push = self._share(self._command)
+            if not halted and self._share(still.command) * math.copysign(1, push) >= STRONG / 2:
+                push = 0.0  # it came to rest pushing this way, as against a spring
+        for signal in halted if self._is_force else ():
+            track = signal.track
+            if track.stopped_dead and track.time - still.since > 1.5 * signal.longest_repeat:
+                return True
+        if still is self._repeating and any(signal.track.jitters for signal in self.witnesses):
+            pushing, wait = _FINE_SENSOR_PUSH, wait + pushing - _FINE_SENSOR_PUSH
+        return still.unanswered_for(now, push, pushing * self._seconds) >= wait * self._seconds
+
+    def _was_moving(self, signal: Signal) -> bool:
+        if signal.track.changed < self._repeating.since - signal.longest_repeat / 2:
+            return False  # it had stopped before the others
+        if signal.track.continuous:
+            return signal.track.was_changing or bool(signal.speed and signal.speed.value)
+        # A servo may reach a new speed at once, and then rightly keep it.
+        return self._is_force and signal.track.was_changing and bool(signal.value)
+
+    def _check_following(self, target: float) -> None:
+        """A servo must stay near the targets that it was given."""
+        least, greatest = self._sent = min(self._sent[0], target), max(self._sent[1], target)
+        margin = self._stride + (greatest - least) / 4
+        for signal in self.witnesses:
+            is_own = signal.name == self._action.position
+            if is_own and not least - margin < signal.value < greatest + margin:
+                raise Implausible(
+                    f"{named([signal])}: it is at {signal.value:.3g}, though {self._action.name} "
+                    f"has only been from {least:.3g} to {greatest:.3g}",
+                    remedy="check its sign, its unit and the order of command.joints",
+                )
+
+    def _share(self, command: float) -> float:
+        action = self._action
+        return (command - action.safe) / max(action.high - action.safe, action.safe - action.low)
+
+
+def witnesses(meaning: Meaning, signals: Signals, index: int) -> list[Signal]:
+    """Return the signals that an action should move: those of its own joint, if that is known."""
+    settings = meaning.settings
+    # An effort may only echo the command, and a scan may see nothing wherever the robot goes.
+    checked = [
+        signal
+        for signal in signals.all
+        for own in [signal.settings]
+        if not (own.trusted or own.field == "effort" or own.take == "least_range")
+    ]
+    name, own = list(settings.actions.items())[index]
+    braked = meaning.signals_behind(meaning.guard_command[index]) if meaning.guard_command else ()
+    for names in ([own.position], braked):
+        joints = {settings.signals[signal].joint for signal in names if signal} - {""}
+        if found := [s for s in checked if s.name == own.position or s.settings.joint in joints]:
+            return found
+    return (
+        [signal for signal in checked if signal.settings.joint == settings.joint_of(name)]
+        or [signal for signal in checked if signal.settings.joint or signal.track.continuous]
+        or checked
+    )
+
+
+def named(signals: Sequence[Signal]) -> str:
+    topics = ", ".join(dict.fromkeys(signal.settings.topic for signal in signals))
+    names = ", ".join(signal.name for signal in signals)
+    return f"signal{'s' * (len(signals) > 1)} {names} on {topics}"

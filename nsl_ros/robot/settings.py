@@ -5,8 +5,12 @@ import hashlib
 from typing import Any
 
 from nsl_ros.declare import section, setting
+from nsl_ros.plants.rigs import RIGS
 
 ROBOT = ("bridge", "watchdog", "plant", "mock")
+TWIST_FIELDS = tuple(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")
+FAULTS = ("frozen", "zero_speed", "second_source", "encoder_reset", "motor_off", "reversed")
+_RESPONSE_SECONDS = 0.35
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +28,15 @@ class SignalSettings:
         choices=("value", "yaw", "least_range"),
     )
     differentiate: bool = setting(False, "Estimate how fast the field changes, per second")
-    angle: bool = setting(False, "The field wraps around. Joints and yaw need not say so")
+    angle: bool = setting(
+        False, "The field wraps around. A yaw need not say so, nor a joint that shows it in radians"
+    )
+    turn: float | None = setting(
+        None, "Where it wraps, if not at 2π: 360 for degrees, say", above=0, resumable=True
+    )
+    trusted: bool = setting(
+        False, "Leave it out of the checks for readings that cannot be true", resumable=True
+    )
     max_age: float | None = setting(
         None,
         "An older sample stops the robot. Default: the period plus `safety.timeout`",
@@ -52,14 +64,18 @@ class ActionSettings:
     high: float | None = setting(None, "The greatest command that is ever sent. Required")
     values: tuple[float, ...] = setting((), "Let the learner choose among these only")
     max_rate: float | None = setting(
-        None, "The fastest that the command may change", unit="per s", above=0
+        None,
+        "The fastest that the command may change. Required for positions",
+        unit="per s",
+        above=0,
+        resumable=True,
+    )
+    safe: float = setting(0.0, "The command that stops it. A position holds its pose instead")
+    joint: str = setting(
+        "", "The one of `command.joints` that it drives. Default: its own name", resumable=True
     )
     position: str = setting("", "For position commands: the signal to hold when the robot stops")
-    field: str = setting(
-        "",
-        "For twists: the component that it sets",
-        choices=("", *(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")),
-    )
+    field: str = setting("", "For twists: the component that it sets", choices=("", *TWIST_FIELDS))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,8 +83,13 @@ class CommandSettings:
     topic: str = setting("", "Where commands go. Required")
     kind: str = setting(
         "",
-        "Required. All but the twists are a Float64MultiArray, in the order of `actions`",
+        "Required. All but the twists are a Float64MultiArray",
         choices=("", "effort", "velocity", "position", "twist", "twist_stamped"),
+    )
+    joints: tuple[str, ...] = setting(
+        (),
+        "The controller's joints, in its order. Required for an array of several actions",
+        resumable=True,
     )
     frame: str = setting("base_link", "The frame of a stamped twist")
 
@@ -82,9 +103,8 @@ class ResetSettings:
     timeout: float = setting(30.0, "A longer reset stops the robot", unit="s", above=0)
     manual: bool = setting(False, "Wait, without time-out, until a person arms it again")
     service: str = setting("", "A service to call first, such as a simulator's")
-    service_type: str = setting(
-        "std_srvs/srv/Empty", "Its type. The request is left at its defaults"
-    )
+    service_type: str = setting("std_srvs/srv/Empty", "Its type")
+    request: str = setting("", "Its request, in quotes, as `ros2 service call` takes it")
     wait: float = setting(
         0.0, "The least time that a reset takes, after any service", unit="s", low=0
     )
@@ -93,7 +113,9 @@ class ResetSettings:
 @dataclasses.dataclass(frozen=True)
 class GuardSettings:
     when: str = setting("", "The condition on which the guard overrides the learner")
-    command: tuple[str, ...] = setting((), "A braking formula for each action; faults use it too")
+    command: tuple[str, ...] = setting(
+        (), "A braking formula for each action; faults use it too", resumable=True
+    )
     until: str = setting("", "The condition that ends the braking. Default: `when` is false")
     timeout: float = setting(
         1.0, "Braking for longer counts as a failure to hold", unit="s", above=0
@@ -102,9 +124,15 @@ class GuardSettings:
     still: str = setting(
         "",
         "After a fault, it brakes until this says that the robot will not coast. Default: `until`",
+        resumable=True,
     )
     stop_timeout: float = setting(
-        5.0, "After a fault, it brakes for no longer than this", unit="s", above=0, high=20
+        5.0,
+        "After a fault, it brakes for no longer than this",
+        unit="s",
+        above=0,
+        high=20,
+        resumable=True,
     )
 
 
@@ -119,6 +147,13 @@ class SafetySettings:
     clock_timeout: float = setting(
         0.5, "A simulated clock that stands for this long stops it", unit="s", above=0
     )
+    response_time: float | None = setting(
+        None,
+        "A strong push must show in the signals within this. Default: 0.35 s, or two periods",
+        unit="s",
+        low=0.1,
+        high=3600,
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,7 +163,7 @@ class MockSettings:
     rig: str = setting(
         "",
         "Which one. Default: the one with the file's joint names",
-        choices=("", "pendulum", "cartpole", "furuta", "acrobot", "base"),
+        choices=("", *RIGS),
     )
     joints: tuple[str, ...] = setting((), "Your names for the rig's joints, in its order")
     mass: float = setting(1.0, "Scales its masses and inertias", low=0.2, high=5)
@@ -136,6 +171,23 @@ class MockSettings:
     noise: float = setting(1.0, "Scales its sensor noise", low=0, high=100)
     delay: float | None = setting(
         None, "From command to motor. Default: the rig's own", unit="s", low=0, high=1
+    )
+    stiction: float = setting(
+        0.0, "Dry friction at the motor, as a share of the largest command", low=0, high=1
+    )
+    resolution: float | None = setting(
+        None, "A coarse encoder's step, from which the speeds then come too", above=0
+    )
+    burst: float = setting(0.0, "Readings arrive in bursts this far apart", unit="s", low=0, high=1)
+    fault: str = setting(
+        "", "Something to go wrong, to watch it being caught", choices=("", *FAULTS), resumable=True
+    )
+    fault_after: float = setting(
+        0.0,
+        "It begins this long after the first command; 0 is from the start",
+        unit="s",
+        low=0,
+        resumable=True,
     )
 
 
@@ -155,22 +207,14 @@ class RobotSettings:
     episode_steps: int | None = _value(
         None, "An episode times out after this many steps. Default: the plant's own", low=1
     )
-    # Every run has this one. It stands here because the bridge needs it to weigh a failure.
-    discount: float | None = setting(
-        None,
-        "γ, per step. Default: 0.99, or the planner's own choice",
-        low=0,
-        high=1,
-        nodes=("controller", "bridge"),
-    )
     episodic: bool = _value(True, "False runs a frozen policy with no episodes or resets")
     signals: dict[str, SignalSettings] = _section(dict, "Numbers read from the robot's topics")
     draw: dict[str, str] = _section(
         dict, "A formula worked out once, as each episode starts; it may use uniform(low, high)"
     )
-    define: dict[str, str] = _section(dict, "A formula that later ones can use by name")
+    define: dict[str, str] = _section(dict, "A formula that others can use by name")
     state: dict[str, StateSettings] = _section(dict, "What the learner sees, in this order")
-    actions: dict[str, ActionSettings] = _section(dict, "What it commands, in this order")
+    actions: dict[str, ActionSettings] = _section(dict, "What it commands")
     command: CommandSettings = _section(CommandSettings, "How commands reach the robot")
     reward: str = _value("", "The formula for each step's reward. Required")
     goal: str = _value("", "The condition that ends an episode well")
@@ -190,19 +234,32 @@ class RobotSettings:
         GuardSettings, "Braking, where no force does not mean no motion"
     )
     safety: SafetySettings = _section(
-        SafetySettings, "When silence stops the robot", resumable=True
+        SafetySettings, "When silence, or no response, stops the robot", resumable=True
     )
     mock: MockSettings = _section(MockSettings, "The simulated rig")
     jog_power: float = _value(
         0.3, "The share of the limits that `nsl jog` may use", above=0, high=1, resumable=True
     )
 
+    def __post_init__(self) -> None:
+        """Tools sort a file's keys, so the actions take their order from `command.joints`."""
+        joints = self.command.joints
+        if all(self.joint_of(name) in joints for name in self.actions):
+            names = sorted(self.actions, key=lambda name: joints.index(self.joint_of(name)))
+            object.__setattr__(self, "actions", {name: self.actions[name] for name in names})
+
+    def joint_of(self, action: str) -> str:
+        """Return the joint that an action drives, as far as the file says."""
+        own, joints = self.actions[action], self.command.joints
+        measured = self.signals[own.position].joint if own.position in self.signals else ""
+        if own.joint or action in joints:
+            return own.joint or action
+        return joints[0] if len(joints) == len(self.actions) == 1 else measured or action
+
     def digest(self) -> str:
         """Equal for nodes that were given the same robot; "" for one that was given none."""
         names = [field.name for field in dataclasses.fields(RobotSettings)]
-        values = [
-            getattr(self, name) for name in names if name not in ("mock", "jog_power", "discount")
-        ]
+        values = [getattr(self, name) for name in names if name not in ("mock", "jog_power")]
         text = repr([*values, self.mock.enabled]).encode(errors="backslashreplace")
         return hashlib.sha256(text).hexdigest()[:12] if self.signals else ""
 
@@ -210,3 +267,7 @@ class RobotSettings:
     def limits(self) -> list[tuple[float, float]]:
         """Each action's least and greatest command."""
         return [(action.low or 0.0, action.high or 0.0) for action in self.actions.values()]
+
+    @property
+    def response_time(self) -> float:
+        return self.safety.response_time or max(_RESPONSE_SECONDS, 2 * (self.period or 0.0))

@@ -3,47 +3,74 @@
 import collections
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from nsl_ros.errors import NslError, shown
-from nsl_ros.plants.rigs.rig import JOINT_STATE
-from nsl_ros.robot.fault import LostSignal
+from nsl_ros.plants.rigs.mock import JOINT_STATE
+from nsl_ros.robot.fault import Implausible, LostSignal
+from nsl_ros.robot.plausibility import Doubt
+from nsl_ros.robot.plausibility.agreement import Agreement
+from nsl_ros.robot.plausibility.sources import FALLS_SECONDS, Sources
+from nsl_ros.robot.plausibility.track import REPEAT_SECONDS, Track
 from nsl_ros.robot.settings import RobotSettings, SignalSettings
-from nsl_ros.task import Vector, wrap
+from nsl_ros.task import Vector
 
 _JOINT_FIELDS = ("position", "velocity", "effort")
 _PATH = re.compile(r"[a-z]\w*(\.[a-z]\w*|\[\d{1,6}\])*", re.ASCII)
 
 
 class Signal:
-    """One number's latest sample."""
+    """One number's latest sample. `stride` is how far a servo may rightly move it at once."""
 
-    def __init__(self, name: str, settings: SignalSettings, period: float, timeout: float) -> None:
+    def __init__(
+        self, name: str, settings: SignalSettings, period: float, timeout: float, stride: float
+    ) -> None:
         self.name = name
         self.settings = settings
         self.max_age = settings.max_age or timeout
+        self.longest_repeat = max(REPEAT_SECONDS, settings.max_age or 0.0)
         self.message_type = JOINT_STATE if settings.joint else settings.type
-        self.value = math.nan
-        self.time = self._sampled = -math.inf
+        self.speed: Signal | None = None  # of a joint's position, if the file reads that too
         self._read = (
             _joint_reader(name, settings) if settings.joint else _field_reader(name, settings)
         )
-        self.wraps = bool(settings.angle or settings.joint or settings.take == "yaw")
+        wraps = settings.angle or settings.take == "yaw"
+        turn = settings.turn or (math.tau if wraps else None)
+        self.track = Track(_is_position(settings), turn, math.inf if settings.trusted else stride)
         # Speed is taken over half a period: long enough to tame noise, short enough to be current.
         self._baseline = period / 2
         self._history: collections.deque[tuple[float, float]] = collections.deque(maxlen=4096)
+        self.forget()
+
+    def forget(self) -> None:
+        self.value = math.nan
+        self.time = self._sampled = -math.inf
+        self.track.forget()
+        self._history.clear()
+        self._sources = Sources()
         self._flaw = ""
         self._last_flaw = "is missing"
         self._stamp_lag = 0.0
+        self._doubt: Doubt | None = None
+        self._doubted = 0.0
 
     @property
     def source(self) -> str:
         settings = self.settings
         part = f"{settings.field} of joint {settings.joint}" if settings.joint else settings.field
-        return f"{part} on {settings.topic}"
+        return f"{'least range' if settings.take == 'least_range' else part} on {settings.topic}"
 
-    def hear(self, message: Any, now: float) -> None:
+    @property
+    def is_speed(self) -> bool:
+        return self.settings.differentiate or bool(re.search("velocity|twist", self.settings.field))
+
+    @property
+    def unwrapped(self) -> float:
+        return self.value if self.settings.differentiate else self.track.value
+
+    def hear(self, message: Any, now: float, number: int | None = None) -> None:
+        """`number` is the message's place among its publisher's, if the middleware gives it."""
         try:
             value = self._read(message)
         except (AttributeError, TypeError, ValueError):
@@ -51,6 +78,7 @@ class Signal:
             return
         if value is None:
             return
+        self.doubt(self._sources.check(number, now), now)
         if not math.isfinite(value):
             self._flaw = "is not finite"  # kept until it is reported, however soon the next comes
             return
@@ -58,13 +86,41 @@ class Signal:
         if time < self._sampled:
             return
         self._sampled = time
+        self.doubt(self.track.add(value, time), now)
+        if self.track.withholds:
+            self.time = time if self.time > -math.inf else self.time
+            return
         if self.settings.differentiate:
-            value = self._speed(value, time)
+            value = self._speed(self.track.value, time)
         if value is not None:
             self.value, self.time = value, time
 
-    def problem(self, now: float) -> str:
-        """Say why the value cannot be trusted, or return "" if it can."""
+    def doubt(self, doubt: Doubt | None, now: float) -> None:
+        """Distrust the signal for a while. A doubt that follows from an earlier one is not news."""
+        if doubt and not self.settings.trusted:
+            self._doubt, self._doubted = self._standing_doubt(now) or doubt, now
+
+    def fault(self, now: float) -> LostSignal | None:
+        """Return why the value cannot be trusted, if it cannot."""
+        if problem := self._problem(now):
+            return LostSignal(f"signal {self.name} ({self.source}) {problem}")
+        if self._doubt and (doubt := self._standing_doubt(now)):
+            cause = f"signal {self.name} ({self.source}) {doubt.cause}"
+            return Implausible(cause, remedy=doubt.remedy)
+        return None
+
+    def excuse(self, now: float) -> None:
+        """The clock jumped or the world was reset: give the next sample time to come."""
+        if self.time > -math.inf:
+            self.time = now
+        self._sampled = -math.inf
+        self._history.clear()
+        self.track.pardon(now, restart=True)
+
+    def _standing_doubt(self, now: float) -> Doubt | None:
+        return self._doubt if abs(now - self._doubted) < FALLS_SECONDS else None
+
+    def _problem(self, now: float) -> str:
         flaw, self._flaw = self._flaw, ""
         age = now - self.time
         if flaw:
@@ -79,14 +135,7 @@ class Signal:
             flaw = f"is stale: {age:.3f} s old, and the limit is {self.max_age:.3f} s"
             if self._stamp_lag > self.max_age:
                 flaw += "; its stamps lag, so check the clocks, use_sim_time or use_stamp"
-        return f"signal {self.name} ({self.source}) {flaw}"
-
-    def excuse(self, now: float) -> None:
-        """The clock jumped or the world was reset: give the next sample time to come."""
-        if self.time > -math.inf:
-            self.time = now
-        self._sampled = -math.inf
-        self._history.clear()
+        return flaw
 
     def _sample_time(self, message: Any, now: float) -> float:
         stamp = getattr(getattr(message, "header", None), "stamp", None)
@@ -97,8 +146,6 @@ class Signal:
 
     def _speed(self, position: float, time: float) -> float | None:
         history = self._history
-        if history and self.wraps:
-            position = history[-1][1] + wrap(position - history[-1][1])
         if history and time - history[-1][0] > self.max_age:
             history.clear()
         history.append((time, position))
@@ -111,7 +158,12 @@ class Signal:
 class Signals:
     def __init__(self, settings: RobotSettings, period: float) -> None:
         timeout = period + settings.safety.timeout
-        self.all = [Signal(name, own, period, timeout) for name, own in settings.signals.items()]
+        strides = {a.position: 2 * period * (a.max_rate or 0.0) for a in settings.actions.values()}
+        self.all = [
+            Signal(name, own, period, timeout, strides.get(name, 0.0))
+            for name, own in settings.signals.items()
+        ]
+        self.by_name = {signal.name: signal for signal in self.all}
         self.by_topic: dict[str, list[Signal]] = {}
         for signal in self.all:
             group = self.by_topic.setdefault(signal.settings.topic, [])
@@ -121,21 +173,44 @@ class Signals:
                     f"signals {group[0].name} and {signal.name} give {signal.settings.topic} "
                     "different types"
                 )
+        self._agreements = list(self._pair_up())
 
-    def hear(self, topic: str, message: Any, now: float) -> None:
+    def hear(self, topic: str, message: Any, now: float, number: int | None = None) -> None:
         for signal in self.by_topic[topic]:
-            signal.hear(message, now)
+            signal.hear(message, now, number)
+        for speed, agreement in self._agreements:
+            speed.doubt(agreement.check(), now)
 
     def read(self, now: float) -> Vector:
         """Return every value, or raise a `Fault` that names one that cannot be trusted."""
-        if problems := [problem for signal in self.all if (problem := signal.problem(now))]:
-            raise LostSignal(problems[0])
+        if faults := [fault for signal in self.all if (fault := signal.fault(now))]:
+            raise faults[0]
         return self.latest
+
+    def _pair_up(self) -> Iterator[tuple[Signal, Agreement]]:
+        joints = [s for s in self.all if s.settings.joint and not s.settings.trusted]
+        speeds = {s.settings.joint: s for s in joints if s.settings.field == "velocity"}
+        for position in joints:
+            speed = speeds.get(position.settings.joint)
+            if speed and position.settings.field == "position":
+                position.speed = speed
+                longest = max(position.longest_repeat, speed.longest_repeat)
+                yield speed, Agreement(position.track, speed.track, longest)
 
     @property
     def latest(self) -> Vector:
         """The last valid values, however old."""
         return tuple([signal.value for signal in self.all])
+
+
+def _is_position(settings: SignalSettings) -> bool:
+    """Only these cannot jump. REP 105 promises it of odometry."""
+    if settings.joint:
+        return settings.field == "position"
+    if settings.take == "least_range":
+        return False
+    is_pose = settings.take == "yaw" or settings.field.startswith("pose.pose.position")
+    return settings.differentiate or (is_pose and settings.type.endswith("/Odometry"))
 
 
 def _joint_reader(name: str, settings: SignalSettings) -> Callable[[Any], float | None]:
@@ -181,7 +256,7 @@ def _yaw(q: Any) -> float:
 
 
 def _least_range(scan: Any) -> float:
-    """By REP 117, +inf is nothing in range and -inf too close; other outliers are errors."""
+    """By REP 117, +inf is nothing in range and -inf too close. Many drivers give 0 for nothing."""
     low, high = scan.range_min, scan.range_max
-    valid = [r for r in scan.ranges if (low <= r <= high and r > 0) or math.isinf(r)]
+    valid = [r or high for r in scan.ranges if r >= low or r in (0, -math.inf)]
     return float(min(max(min(valid), low), high)) if valid else math.nan

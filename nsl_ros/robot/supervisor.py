@@ -5,35 +5,36 @@ from collections.abc import Callable
 from typing import Any
 
 from nsl_ros.loop.heartbeat import Beat
-from nsl_ros.robot import manoeuvres
-from nsl_ros.robot.episodes import Episodes
-from nsl_ros.robot.fault import Fault, LostSignal, Stop
-from nsl_ros.robot.meaning import holds
+from nsl_ros.robot.activity import Activity
+from nsl_ros.robot.fault import Fault, Implausible, LostSignal, Stop
+from nsl_ros.robot.hardware import BrokenLimit
 from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.other_senders import OtherSenders
 from nsl_ros.task import Vector
 
-_SAFE_REPEAT_SECONDS = 0.02
+# The command in force goes out again at the first tick after this: about every 20 ms.
+_REPEAT_SECONDS = 0.015
 _CONFIRM_SECONDS = 1.0
 _JUMP_SECONDS = 1e-3
 
 
 class Supervisor:
-    """Runs the episodes while nothing is wrong. Call `tick` at least every 10 ms.
+    """Runs an activity while nothing is wrong. Call `tick` at least every 10 ms.
 
     `steady` is a clock that never pauses or jumps; `now` is the robot's, which may do both.
     """
 
     def __init__(
         self,
-        episodes: Episodes,
+        activity: Activity,
         senders: OtherSenders,
         instance: str,
         steady: Callable[[], float],
         now: Callable[[], float],
         peers: tuple[str, ...] = ("watchdog", "controller"),
     ) -> None:
-        self.episodes = episodes
+        self.activity = activity
+        self.hardware = activity.hardware
         self.mode = Mode.DISARMED
         self.stopped_by: Fault | None = None
         self.on_stop: Callable[[Fault], object] = lambda fault: None
@@ -41,17 +42,16 @@ class Supervisor:
         self._instance = instance
         self._steady = steady
         self._now = now
-        self._meaning = episodes.meaning
-        self._settings = episodes.meaning.settings
+        self._meaning = self.hardware.meaning
+        self._settings = self.hardware.settings
         self._timeout = self._meaning.task.period + self._settings.safety.timeout
         self._peers: dict[str, tuple[float, Beat | None]] = dict.fromkeys(peers, (-math.inf, None))
         self._digest = self._settings.digest()
-        self._braking: manoeuvres.Braking | None = None
         self._estop = False
         self._armings = 0
         self._needs_rest = True
         self._ticked = self._entered = steady()
-        self._sent_safe = self._clock_moved = -math.inf
+        self._clock_moved = -math.inf
         self._clock_reads = now()
 
     @property
@@ -61,7 +61,7 @@ class Supervisor:
             "phase": self.mode.value,
             "partner": f"{self._instance}/{self._armings}",
             "note": str(self.stopped_by or ""),
-            "safe": () if self.mode is Mode.DISARMED else self.episodes.gate.safe,
+            "safe": () if self.mode is Mode.DISARMED else self.hardware.gate.safe,
         }
 
     @property
@@ -89,7 +89,8 @@ class Supervisor:
 
     def hear_action(self, message: Vector) -> bool:
         self._check_freeze()
-        return self.mode is Mode.ARMED and self.episodes.hear_action(message, self._now())
+        self.hardware.now = self._now()
+        return self.mode is Mode.ARMED and self.activity.hear_action(message)
 
     def refusal(self) -> str:
         """Return why arming is refused outright, or ""."""
@@ -103,23 +104,23 @@ class Supervisor:
         """Return what stands in the way of arming just now, or ""."""
         if self.mode is Mode.BRAKING:
             return "the robot is still braking"
+        _, controller = self._peers.get("controller", (0.0, None))
+        self.hardware.now = self._now()
         try:
             self._check_surroundings()
-            scope = self.episodes.look(self._now())
-            if limit := self._meaning.limit_against_arming(scope):
-                return f"the hard limit {limit.setting} is broken: {limit.text}"
-            if self._needs_rest and self._meaning.rest and not holds(self._meaning.rest, scope):
-                return self._meaning.unrest(scope)
-            return self.episodes.gate.misplaced() or self._meaning.crash_incentive(scope)
+            self.hardware.check_start(self._needs_rest, controller and controller.discount)
         except Fault as fault:
             return str(fault)
+        return ""
 
     def arm(self) -> None:
         """Arm, given no `obstacle`. The first command waits for the watchdog's word."""
         self._armings += 1
+        if self._needs_rest:
+            self.activity.proof.doubt()
         self._needs_rest = False
         self.stopped_by = None
-        self.episodes.gate.open()
+        self.hardware.gate.open()
         self._ticked = self._steady()
         self._enter(Mode.ARMING)
 
@@ -128,65 +129,72 @@ class Supervisor:
         if self.mode not in MOVING:
             return
         first = self.mode is not Mode.BRAKING
-        trusted = fault.may_brake and not self.episodes.awaits_person
+        trusted = fault.may_brake and not self.activity.awaits_person
+        if isinstance(fault, Implausible):
+            self.hardware.gate.distrust_pose()
+            trusted &= not self.activity.proof.holds  # taking back a nudge needs no readings
+        self.hardware.now = self._now()
+        if isinstance(fault, BrokenLimit):  # its step is recorded with the command that led to it
+            self.activity.halt(failed=True)
         if trusted and self.mode is Mode.ARMED and self._meaning.guard_command:
-            proven = isinstance(fault, Stop) and self.episodes.guard_has_held
-            self._braking = manoeuvres.Braking(
-                self._meaning, self.episodes.gate, after_fault=True, proven=proven
-            )
             self._enter(Mode.BRAKING)
         elif first or not fault.may_brake:
             self._go_safe()
         if first:
             self.stopped_by = fault
-            self.episodes.halt(self._now())
+            self.activity.halt()
             self.on_stop(fault)
 
     def tick(self) -> None:
         self._check_freeze()
         self._ticked = self._steady()
-        now = self._follow_clock()
         try:
+            self._follow_clock()
             if self.mode in (Mode.ARMING, Mode.ARMED):
                 self._check_surroundings()
-                self._run(now)
+                self._run()
             else:
-                self.episodes.repeat_last_pair(now)
-                self.episodes.signals.read(now)
+                self.activity.idle()
+                self.hardware.signals.read(self.hardware.now)
         except Fault as fault:
             self.stop(fault)
-            # An encoder's zero moves when the power is cycled, and silence is the sign of that.
+            # An encoder's zero moves when the power is cycled, and a lost signal is a sign of that.
             self._needs_rest |= isinstance(fault, LostSignal)
-        if self.mode is Mode.BRAKING and self._braking:
-            self._brake(self._braking, now)
-        if self.mode is Mode.STOPPED and self._ticked - self._sent_safe >= _SAFE_REPEAT_SECONDS:
-            self._go_safe()
+        if self.mode is Mode.BRAKING:
+            self._brake()
+        if self.mode not in (Mode.DISARMED, Mode.ARMING):
+            self._repeat()
 
-    def _run(self, now: float) -> None:
+    def _run(self) -> None:
         if self.mode is Mode.ARMED:
-            self.episodes.tick(now)
+            self.activity.tick()
             return
-        self.episodes.signals.read(now)
+        self.hardware.signals.read(self.hardware.now)
         _, watchdog = self._peers["watchdog"]
         if watchdog and watchdog.partner == self.status["partner"]:
             self._enter(Mode.ARMED)
-            self.episodes.start(now)
+            self.activity.start()
         elif self._steady() - self._entered > _CONFIRM_SECONDS:
             raise Fault("the watchdog did not confirm the arming")
 
-    def _brake(self, braking: manoeuvres.Braking, now: float) -> None:
+    def _brake(self) -> None:
         try:
             self._check_clock()
-            done = braking.step(self.episodes.look(now), now)
-        except Fault:  # braking blind would be worse than not braking
+            done = self.activity.brake_to_rest()
+        except Fault as fault:  # braking blind would be worse than not braking
+            self._needs_rest |= isinstance(fault, LostSignal)
             done = True
         if done or self._steady() - self._entered > self._settings.guard.stop_timeout:
             self._go_safe()
 
+    def _repeat(self) -> None:
+        if self._steady() - self._senders.last_sent >= _REPEAT_SECONDS:
+            self._check_freeze()
+            self.hardware.gate.repeat()
+
     def _go_safe(self) -> None:
         self.mode = Mode.STOPPED
-        self._sent_safe = self._steady()
-        self.episodes.gate.stop()
+        self.hardware.gate.stop()
 
     def _enter(self, mode: Mode) -> None:
         self.mode = mode
@@ -198,20 +206,19 @@ class Supervisor:
         if gap > self._timeout:
             self.stop(Fault(f"the bridge itself was frozen for {gap:.2f} s", may_brake=False))
 
-    def _follow_clock(self) -> float:
+    def _follow_clock(self) -> None:
         now, before = self._now(), self._clock_reads
+        self.hardware.now = now
         if now != before:
             self._clock_reads, self._clock_moved = now, self._steady()
         if now < before - _JUMP_SECONDS:
-            for signal in self.episodes.signals.all:
-                signal.excuse(now)
+            self.hardware.excuse()
             if self.mode is Mode.ARMED:
-                self.episodes.start_over(now)
-        return now
+                self.activity.start_over()
 
     def _check_clock(self) -> None:
         stood = self._steady() - self._clock_moved
-        if stood > self._settings.safety.clock_timeout and not self.episodes.awaits_service:
+        if stood > self._settings.safety.clock_timeout and not self.activity.awaits_service:
             how = "has not started" if math.isinf(stood) else "has stalled"
             raise Fault(f"the clock {how}: use_sim_time needs /clock to run", may_brake=False)
 

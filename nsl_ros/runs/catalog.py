@@ -4,13 +4,14 @@ import dataclasses
 
 from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.learning.learner import Learner
-from nsl_ros.learning.sarsa import Sarsa
+from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.plants.acrobot import Acrobot
 from nsl_ros.plants.gym_plant import PREFIX, GymPlant
 from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.plants.plant import Plant
 from nsl_ros.plants.repeated import Repeated
+from nsl_ros.robot.rehearsal import Rehearsal
 from nsl_ros.settings.declared import Settings
 from nsl_ros.task import Task
 
@@ -20,13 +21,13 @@ _PLANTS = {"mountain_car": MountainCar, "acrobot": Acrobot}
 def make_plant(settings: Settings) -> Plant:
     """The caller closes it."""
     plant = _named_plant(settings)
-    plant.episode_steps = settings.episode_steps or plant.episode_steps
+    plant.episode_steps = settings.robot.episode_steps or plant.episode_steps
     return Repeated(plant, settings.repeat) if settings.repeat > 1 else plant
 
 
 def _named_plant(settings: Settings) -> Plant:
     if settings.plant.startswith(PREFIX):
-        return GymPlant(settings.plant, settings.episode_steps, settings.gym)
+        return GymPlant(settings.plant, settings.robot.episode_steps, settings.gym)
     if settings.gym != GymSettings():
         raise NslError(f"the gym settings do nothing to {settings.plant or 'a robot'}")
     if settings.plant in _PLANTS:
@@ -35,20 +36,13 @@ def _named_plant(settings: Settings) -> Plant:
         raise NslError(
             f"there is no plant {shown(settings.plant)}; {suggest(settings.plant, _PLANTS)}"
         )
-    if not settings.signals:
+    if not settings.robot.signals:
         raise NslError("nothing says what to simulate: give a task, such as mountain_car")
-    from nsl_ros.robot.rehearsal import Rehearsal
-
-    return Rehearsal(settings)
+    return Rehearsal(settings.robot)
 
 
 def make_learner(task: Task, settings: Settings) -> Learner:
-    task = with_bounds(task, settings)
-    if settings.learner == "planner":
-        from nsl_ros.learning.planner.planner import Planner  # scipy is slow to import
-
-        return Planner(task, settings.planner, settings.discount)
-    return Sarsa(task, settings.sarsa, settings.discount, settings.learner == "nsl")
+    return LEARNERS[settings.learner](with_bounds(task, settings), settings)
 
 
 def with_bounds(task: Task, settings: Settings) -> Task:

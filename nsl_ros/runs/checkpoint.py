@@ -13,6 +13,7 @@ import numpy as np
 from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.learner import Arrays
 from nsl_ros.loop.task_message import decode_task, encode_task
+from nsl_ros.runs.upgrades import with_command_limits
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import Settings
 from nsl_ros.settings.schema import Values
@@ -124,9 +125,10 @@ class Checkpoint:
 
         latest = snapshot("latest", {})
         shared = {name: latest.arrays[name] for name in description["shared"]}
+        values = schema.check(description["values"])
         return cls(
-            task=decode_task(description["task"]),
-            values=schema.check(description["values"]),
+            task=with_command_limits(decode_task(description["task"]), values),
+            values=values,
             file_values=schema.check(description["file_values"]),
             latest=latest,
             boundary=snapshot("boundary", shared) if description["boundary"] else None,

@@ -35,6 +35,11 @@ def inherit(request: Request, task: Task, learner: Learner) -> Rows | None:
             raise NslError(f"{refusal}: {relearn}")
         with restoring(settings.from_):
             learner.restore(source.latest.arrays)
+        if not learner.has_policy:
+            raise NslError(
+                f"{refusal}: it has learned no policy in its {source.latest.progress.steps} "
+                "steps, so there is nothing to freeze; let it learn for longer"
+            )
         return None
     try:
         rows = _old_rows(request, task, unfit) if relearn or task.signals else None
@@ -60,6 +65,6 @@ def _old_rows(request: Request, task: Task, unfit: str) -> Rows:
     row_format = RowFormat(task)
     packed = (
         row_format.pack(episode, np.nan, step)
-        for episode, step in relabelling.relabel(steps, old, task, request.settings)
+        for episode, step in relabelling.relabel(steps, old, task, request.settings.robot)
     )
     return np.frombuffer(b"".join(packed), row_format.dtype)

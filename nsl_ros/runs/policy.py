@@ -3,7 +3,7 @@
 import contextlib
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,10 @@ def restoring(folder: object) -> Iterator[None]:
 
 
 class Policy:
-    """The greedy action for an observation, both in the plant's own form. It keeps no memory."""
+    """The greedy action for an observation, both in the plant's own form.
+
+    It obeys the limits on value and rate. It keeps no memory itself: `start` does.
+    """
 
     def __init__(self, checkpoint: Checkpoint, folder: object = "the run folder") -> None:
         self.task = checkpoint.task
@@ -35,19 +38,82 @@ class Policy:
         with restoring(folder):
             self.learner.restore(checkpoint.latest.arrays)
         self._rest = self.task.rest
-
-    @property
-    def needs_previous_action(self) -> bool:
-        """True if the plant has a delay, so that the action in force is part of its state."""
-        return self.learner.needs_previous
+        self._has_policy = self.learner.has_policy
+        self._is_rate_limited = any(a.max_rate < math.inf for a in self.task.action)
+        # True if the action in force matters: for a delay, a rate limit or a pose to hold.
+        self.needs_previous_action = (
+            self.learner.needs_previous
+            or self._is_rate_limited
+            or (not self._has_policy and any(action.position for action in self.task.action))
+        )
 
     def __call__(self, observation: Any, previous_action: Any = None) -> Any:
-        """Without `previous_action`, the plant is taken to be under no command."""
-        state = _numbers("observation", observation, self.task.state_names, self.task.state_form)
-        previous, form = self._rest, self.task.action_form
+        """Return the action. `previous_action` is the one in force."""
+        state = self._read_state(observation)
         if previous_action is not None:
-            previous = _numbers("previous action", previous_action, self.task.action_names, form)
-        action = self.learner.greedy(state, previous)
+            return self._pack(self._act(state, self._read_action(previous_action)))
+        if self.needs_previous_action:
+            raise NslError(
+                "this policy needs the previous action: call act = policy.start() as each episode "
+                "begins, and then act(observation)"
+            )
+        return self._pack(self._act(state, self._rest))
+
+    def start(self, previous_action: Any = None) -> Callable[[Any], Any]:
+        """Return a function from observation to action, for one episode.
+
+        The episode starts from `previous_action`, or else at rest: under the safe command, or
+        with position targets at the pose in its first observation.
+        """
+        previous = None if previous_action is None else self._read_action(previous_action)
+        poses = self._pose_columns() if previous is None else {}
+
+        def act(observation: Any) -> Any:
+            nonlocal previous
+            state = self._read_state(observation)
+            previous = previous or self.task.at_rest({k: state[i] for k, i in poses.items()})
+            assert previous is not None
+            previous = self._act(state, previous)
+            return self._pack(previous)
+
+        return act
+
+    def _pose_columns(self) -> dict[str, int]:
+        """Return where an observation shows each position that an action commands, unchanged."""
+        task = self.task
+        # Wrapping may have taken whole turns off an angle that can leave ±π.
+        may_turn = any(a.position and max(-a.low, a.high) >= math.pi for a in task.action)
+        columns = {
+            task.formulas.get(f"state.{variable.name}", variable.name): index
+            for index, variable in enumerate(task.state)
+            if not (variable.angle and may_turn)
+        }
+        for action in task.action:
+            if action.position and action.position not in columns:
+                raise NslError(
+                    f"an observation does not show {action.position}, from which {action.name} "
+                    "must start: give the measured pose, as in policy.start(pose)"
+                )
+        return columns
+
+    def _act(self, state: Vector, previous: Vector) -> Vector:
+        task = self.task
+        action = self.learner.greedy(state, previous) if self._has_policy else task.idle(previous)
+        if not self._is_rate_limited:
+            return action
+        reached = task.reachable(action, previous, task.period)
+        return tuple(
+            x if a.values else a.nearest(x) for a, x in zip(task.action, reached, strict=True)
+        )
+
+    def _read_state(self, value: Any) -> Vector:
+        return _numbers("observation", value, self.task.state_names, self.task.state_form)
+
+    def _read_action(self, value: Any) -> Vector:
+        return _numbers("previous action", value, self.task.action_names, self.task.action_form)
+
+    def _pack(self, action: Vector) -> Any:
+        form = self.task.action_form
         return form.pack(action) if form else np.array(action)
 
 

@@ -13,6 +13,7 @@ from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import ROBOT
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.runs.folder import SETTINGS, refuse_occupied
+from nsl_ros.runs.upgrades import with_joint_order
 from nsl_ros.settings import parameter_file, schema
 from nsl_ros.settings.declared import PAPER_PLANTS, STOPPING_RULES, Settings
 from nsl_ros.settings.schema import Values
@@ -22,7 +23,7 @@ _GYM_STEPS = 5000
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w{0,63}){1,8}", re.ASCII)
 _HIDDEN_LINE = re.compile(r"#.*\n\s*\S")
 # A policy is only itself with the learner's settings that it was made with.
-_INHERITED = ("learner", "sarsa.centres", "sarsa.width", "bounds.")
+_INHERITED = ("learner", "repeat", "sarsa.centres", "sarsa.width", "bounds.")
 _INHERITED_IF_FROZEN = ("discount", "planner.")
 
 
@@ -116,13 +117,13 @@ def resolve(
         elif values.get("frozen"):
             raise NslError("--frozen needs --from, the folder of a run that has learned")
     settings = schema.build({**_defaults(values), **values})
-    if owns_folder and not settings.episodic and not settings.frozen:
+    if owns_folder and not settings.robot.episodic and not settings.frozen:
         raise NslError("episodic: false is for deploying a policy, so it needs --frozen")
     for name, value in values.items() if settings.plant else ():
         entry = schema.find(name)
         if entry.rule.nodes == ROBOT and name != "episode_steps" and value != entry.default:
             raise NslError(f"{name} describes a robot, and does nothing to {settings.plant}")
-    if settings.mock.arm and not settings.mock.enabled:
+    if settings.robot.mock.arm and not settings.robot.mock.enabled:
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
     _check_formulas(settings, {name: path for name, path in origins.items() if name not in given})
     return Request(settings, namespace, files, given, file_values, resumed, source)
@@ -139,7 +140,7 @@ def _refuse_hidden_lines(file_values: Values, origins: Mapping[str, Path]) -> No
 def _check_formulas(settings: Settings, origins: Mapping[str, Path]) -> None:
     """Refuse a bad formula here, where its file is still known."""
     try:
-        Meaning(settings)
+        Meaning(settings.robot)
     except BadFormula as error:
         origin = origins.get(error.setting)
         raise NslError(f"{origin}: {error}" if origin else str(error)) from None
@@ -203,4 +204,4 @@ def _resume(
                 f"{name} was {shown(before)} in {folder} and cannot become {shown(value)} "
                 "with --resume; start a new run with --from"
             )
-    return {name: value for name, value in values.items() if value is not None}
+    return with_joint_order(saved.task, {k: v for k, v in values.items() if v is not None})

@@ -12,6 +12,7 @@ from nsl_ros.loop.controller_side import Step
 from nsl_ros.loop.randomness import LEARNER, episode_random
 from nsl_ros.paths import user_path
 from nsl_ros.runs import folder, records
+from nsl_ros.runs.admission import admit_rehearsal
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint, Progress, Snapshot
 from nsl_ros.runs.episode_table import RECENT_EPISODES, Episode, recent_episodes
@@ -49,6 +50,8 @@ class Run:
         self._whole = True
         self._frozen = settings.frozen
         try:
+            if task.simulated:
+                admit_rehearsal(settings, self.learner)
             if request.resumed:
                 self._resume(request.resumed)
             else:

@@ -4,12 +4,12 @@ import dataclasses
 
 from nsl_ros.declare import section, setting
 from nsl_ros.learning.planner.settings import PlannerSettings
+from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.learning.sarsa_settings import SarsaSettings
 from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.robot.settings import RobotSettings
 
 NODES = ("plant", "controller", "bridge", "watchdog", "viewer", "mock")
-LEARNERS = ("nsl", "framling", "planner")
 PAPER_PLANTS = ("mountain_car", "acrobot")
 STOPPING_RULES = ("episodes", "steps", "successes")
 
@@ -17,9 +17,17 @@ _PLANT = ("plant",)
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings(RobotSettings):
+class Settings:
     """A setting that names no node belongs to the controller."""
 
+    robot: RobotSettings = section(RobotSettings, "A robot and its task", flat=True)
+    discount: float | None = setting(
+        None,
+        "γ, per step. Default: 0.99, or the planner's own choice",
+        low=0,
+        high=1,
+        nodes=("controller", "bridge"),
+    )
     include: tuple[str, ...] = setting(
         (), "Parameter files to read first: shipped names, or paths from this file", nodes=NODES
     )
@@ -54,7 +62,7 @@ class Settings(RobotSettings):
     learner: str = setting(
         "nsl",
         "The learner. Default: nsl for the paper's plants and a controller alone, else planner",
-        choices=LEARNERS,
+        choices=tuple(LEARNERS),
     )
     episodes: int | None = setting(None, "End the run after this many", low=1, resumable=True)
     steps: int | None = setting(None, "End the run after this many", low=1, resumable=True)

@@ -103,7 +103,10 @@ class Entry:
 def _fields(kind: type) -> list[tuple[str, dataclasses.Field[Any], Any]]:
     """Each field's public name, declaration and type."""
     hints = typing.get_type_hints(kind)
-    return [(f.name.rstrip("_"), f, hints[f.name]) for f in dataclasses.fields(kind)]
+    return [
+        ("" if f.metadata["rule"].flat else f.name.rstrip("_"), f, hints[f.name])
+        for f in dataclasses.fields(kind)
+    ]
 
 
 def _is_section(hint: Any) -> bool:
@@ -172,7 +175,7 @@ def _build(name: str, hint: Any, values: Mapping[str, Any]) -> Any:
     prefix = f"{name}." if name else ""
     inside = dict.fromkeys(k[len(prefix) :].split(".")[0] for k in values if k.startswith(prefix))
     if _is_section(hint):
-        given = [(key, field, inner) for key, field, inner in _fields(hint) if key in inside]
+        given = [(key, field, inner) for key, field, inner in _fields(hint) if key in ("", *inside)]
         return hint(**{f.name: _build(prefix + key, inner, values) for key, f, inner in given})
     if typing.get_origin(hint) is dict:
         if len(inside) > MAX_MEMBERS:

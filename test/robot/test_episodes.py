@@ -1,4 +1,4 @@
-"""Resets, the guard, deploying and the jog."""
+"""Resets, the guard and deploying."""
 
 import math
 import random
@@ -7,13 +7,12 @@ import pytest
 from workbench import Workbench
 
 from nsl_ros.robot.fault import Fault, Stop
-from nsl_ros.robot.jog import Jog
 from nsl_ros.task import Outcome
 
 
 def test_an_episode_times_out_its_last_pair_is_repeated_and_the_reset_calms_the_robot():
     bench = Workbench(episode_steps=12).arm(0)
-    bench.run_until(lambda: bench.episodes.episode == 2)
+    bench.run_until(lambda: bench.episode == 2)
     keys = [report.state[:2] for report in bench.reports]
     assert keys == [(1, step) for step in range(13)] + [(1, 12), (1, 12), (2, 0)]
     assert bench.endings == [Outcome.TIMEOUT]
@@ -24,7 +23,7 @@ def test_an_episode_times_out_its_last_pair_is_repeated_and_the_reset_calms_the_
     ("options", "cause"),
     [
         ({"reset__until": "false", "reset__timeout": 2}, "the reset timed out"),
-        ({"reset__command": ["omega"]}, "the reset diverges"),
+        ({"reset__command": ["3 * time"], "reset__until": "false"}, "the reset diverges"),
         ({"reset__command": ["1 / (time - time)"]}, "reset.command is not finite"),
     ],
 )
@@ -40,8 +39,7 @@ def test_a_reset_that_goes_wrong_stops_the_robot(options, cause):
 def test_a_sound_reset_is_never_taken_for_a_diverging_one(mass, state):
     bench = Workbench(episode_steps=1, mock__mass=mass, mock__friction=0.2, mock__delay=0.05).arm(0)
     bench.run_until(lambda: bench.endings)
-    bench.rig.state = state
-    bench.run_until(lambda: bench.episodes.episode == 2, seconds=20)
+    bench.place(*state).run_until(lambda: bench.episode == 2, seconds=20)
     assert not bench.cause
 
 
@@ -49,9 +47,9 @@ def test_a_reset_by_hand_waits_under_the_safe_command():
     bench = Workbench(episode_steps=5, reset__manual=True, reset__timeout=5).arm(1)
     count = len(bench.commands)
     assert set(bench.run(10).commands[count:]) == {(0.0,)}
-    assert (bench.episodes.episode, bench.cause) == (1, "")
-    bench.episodes.reset.awaits_person = False
-    bench.run_until(lambda: bench.episodes.episode == 2)
+    assert (bench.episode, bench.cause) == (1, "")
+    bench.activity.reset.awaits_person = False
+    bench.run_until(lambda: bench.episode == 2)
 
 
 def test_a_reset_service_may_pause_the_world_and_set_its_clock_back():
@@ -96,6 +94,7 @@ def test_a_fault_brakes_only_while_signals_are_fresh(lost):
     bench = Workbench("cartpole_robot", reset__until="")
     bench.policy = lambda _: (3.0,)
     bench.arm(0.25).alive.remove(lost)
+    bench.commands.clear()
     bench.run_until(lambda: bench.stopped)
     assert bench.commands[-1] == (0.0,)
     assert (min(bench.commands)[0] < -1) == (abs(bench.rig.state[2]) < 0.4) == (lost != "sensors")
@@ -114,41 +113,20 @@ def test_a_swinging_pole_does_not_drag_a_stopped_rig_to_its_end_stop(file, secon
     assert bench.rig.end_stop_touches == 0
 
 
-def after_the_guard_has_held():
-    bench = Workbench("cartpole_robot").arm(0)
-    bench.run_until(lambda: bench.endings)
-    bench.policy = lambda _: (0.0,)
-    bench.run_until(lambda: bench.episodes.episode == 2)
-    return bench
-
-
+@pytest.mark.parametrize("stop", [Stop("asked"), Fault("the emergency stop")])
 @pytest.mark.parametrize("state", [[0.4, 2.7, 0.8, -5.0], [-0.3, 2.6, 0.9, -5.7]])
-def test_an_ordinary_stop_trusts_a_proven_brake_while_a_falling_pole_tugs_the_cart(state):
-    bench = after_the_guard_has_held()
-    bench.rig.state = state
-    bench.supervisor.stop(Stop("asked"))
+def test_every_stop_trusts_a_proven_brake_while_a_falling_pole_tugs_the_cart(state, stop):
+    bench = Workbench("cartpole_robot").arm(0.1).place(*state)
+    bench.run(0.02).supervisor.request_stop(stop)
     bench.run_until(lambda: bench.stopped)
-    assert abs(bench.rig.state[2]) < 0.3
+    assert abs(bench.rig.state[2]) < 0.1
+    assert bench.run(30).rig.end_stop_touches == 0
 
 
-@pytest.mark.parametrize("stop", ["estop", "ordinary, never proven"])
-def test_no_other_stop_is_patient_with_a_reversed_motor(stop):
-    bench = after_the_guard_has_held() if stop == "estop" else Workbench("cartpole_robot").arm(0.6)
-    bench.wiring, bench.rig.state = -1.0, [0.0, 0.0, 1.0, 0.0]
-    bench.supervisor.request_stop((Fault if stop == "estop" else Stop)(stop))
-    assert bench.run_until(lambda: bench.stopped) < 0.2
-
-
-def frozen_encoder(bench):
-    bench.tamper = lambda reading: vars(reading).update(position=[0.0, 0.0], velocity=[1.0, 0.0])
-
-
-@pytest.mark.parametrize("upset", [frozen_encoder, lambda bench: setattr(bench, "wiring", -1.0)])
-def test_a_brake_that_does_not_slow_the_robot_is_given_up(upset):
+def test_a_brake_is_given_up_when_the_readings_freeze():
     bench = Workbench("cartpole_robot", reset__until="")
     bench.policy = lambda _: (2.0,)
-    upset(bench.arm(0.15))
-    bench.supervisor.hear_estop(True)
+    bench.arm(0.15).break_down("frozen").supervisor.hear_estop(True)
     assert bench.run_until(lambda: bench.stopped) < 0.25
 
 
@@ -163,8 +141,9 @@ def test_a_second_stop_cuts_the_braking_short_but_a_held_estop_does_not():
 
 def test_it_never_brakes_against_a_persons_hands():
     bench = Workbench("cartpole_robot", episode_steps=1, reset__manual=True).arm(1)
-    count, bench.rig.state = len(bench.commands), [0.94, 0.0, 0.5, 0.0]
-    assert set(bench.run(0.1).commands[count:]) == {(0.0,)}
+    bench.run_until(lambda: bench.activity.awaits_person)
+    count = len(bench.commands)
+    assert set(bench.place(0.94, 0.0, 0.5).run(0.1).commands[count:]) == {(0.0,)}
     assert "end_of_rail" in bench.cause
 
 
@@ -181,54 +160,3 @@ def test_each_episode_draws_its_own_goal_within_reach():
     goals = [report.state[2:] for report in bench.reports if not report.reward]
     assert len(set(goals)) == len(goals) > 8
     assert all(0.25 < math.hypot(*goal) < 2.05 for goal in goals)
-
-
-def jog(file, wiring=1.0, **options):
-    bench, said = Workbench(file, Jog, **options), []
-    bench.episodes.say, bench.wiring = said.append, wiring
-    bench.arm(0).run_until(lambda: bench.stopped, seconds=200)
-    return bench, "\n".join(said)
-
-
-@pytest.mark.parametrize("name", ["pendulum", "cartpole", "furuta", "acrobot", "base"])
-def test_every_shipped_rig_passes_its_jog_at_low_power(name):
-    bench, said = jog(f"{name}_robot")
-    assert isinstance(bench.supervisor.stopped_by, Stop), bench.cause
-    assert said.count("the reset takes") == 2 * len(bench.settings.actions)
-    for index, (_, high) in enumerate(bench.settings.limits):
-        assert max(abs(command[index]) for command in bench.commands) == pytest.approx(0.3 * high)
-
-
-def figure(said, words):
-    return float(said.split(words)[1].split()[0])
-
-
-def test_a_jog_measures_direction_delay_and_dead_band():
-    _, said = jog("cartpole_robot", mock__delay=0.06)
-    assert "force +3: x rises" in said
-    assert "the guard brakes it" in said
-    assert figure(said, "delay about") == pytest.approx(60, abs=15)
-    _, said = jog("pendulum_robot", jog_power=0.6)
-    assert figure(said, "dead band at most") == pytest.approx(0.16 * math.pi / 2, abs=0.1)
-
-
-@pytest.mark.parametrize("file", ["pendulum_robot", "cartpole_robot", "furuta_robot"])
-def test_a_jog_finds_a_wrong_sign_before_the_formula_is_applied(file):
-    bench, _ = jog(file, wiring=-1.0)
-    assert "wrong sign" in bench.cause
-    assert min(bench.commands)[0] == 0
-
-
-def test_a_jog_finds_a_wrong_sign_on_a_position():
-    bench, _ = jog("cartpole_robot", reset__command=["12 * x - 4 * v"], reset__until="time > 9")
-    assert "check the signs in reset.command" in bench.cause
-    assert bench.rig.end_stop_touches == 0
-
-    bench = Workbench("pendulum_robot", Jog)
-    bench.tamper = lambda reading: setattr(reading, "position", [-reading.position[0]])
-    bench.arm(0).run_until(lambda: bench.stopped)
-    assert "position and velocity disagree" in bench.cause
-
-
-def test_a_jog_says_when_nothing_moves():
-    assert "nothing moved" in jog("pendulum_robot", wiring=0.0)[0].cause

@@ -100,10 +100,11 @@ def test_any_text_gives_a_finite_float_or_nan_or_a_clean_refusal(text):
     ("options", "cause"),
     [
         ({"failure_reward": ""}, "need failure_reward"),
-        ({"actions__brake__high": 1, "reset__command": []}, "actions.brake needs its limits"),
+        ({"actions__torque__high": -2}, "actions.torque needs its limits"),
         ({"actions__torque__low": 0.5}, "must allow 0"),
         ({"actions__torque__values": [0, 2]}, "must lie from -1.5 to 1.5"),
         ({"command__kind": "position"}, "must name the signal to hold"),
+        ({"define__a": "b", "define__b": "a + 1"}, "define.a: it depends on itself"),
         ({"command__kind": "twist"}, "actions.torque.field"),
         ({"command__topic": ""}, "needs command.topic"),
         ({"guard__when": "true"}, "needs guard.command"),

@@ -44,7 +44,7 @@ def test_robot_time_adds_up_along_a_chain_of_runs(again):
     ("settings", "cause"),
     [
         (["period=0.04"], "its period is 0.05 s, not 0.04 s"),
-        (["draw.target=uniform(0, 1)", "reward=-abs(theta - target)"], "did not record the signal"),
+        (["draw.target=uniform(0, 1)", "reward=abs(theta - target)"], "did not record the signal"),
         (["signals.theta.field=velocity", "signals.omega.field=position"], "now reads what"),
     ],
 )
@@ -58,7 +58,7 @@ def test_what_cannot_be_recomputed_is_refused_with_the_reason(again, settings, c
     ("setting", "cause"),
     [
         ("period=0.04", "its period"),
-        ("state.omega.formula=-omega", "its state.omega is omega, not -omega"),
+        ("state.omega.formula=2*omega", "its state.omega is omega, not 2 * omega"),
         ("actions.torque.high=2", "its actions are"),
         ("reward=1", ""),
     ],

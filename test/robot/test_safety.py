@@ -14,16 +14,6 @@ from nsl_ros.robot.fault import Fault, Stop
 from nsl_ros.robot.mode import Mode
 from nsl_ros.task import Outcome
 
-POSITION = {
-    "rig_of": "pendulum_robot",
-    "command__kind": "position",
-    "actions__torque__position": "theta",
-    "actions__torque__max_rate": 0.5,
-    "reset__command": [],
-    "reset__until": "",
-    "rest": "",
-}
-
 
 def test_a_robot_that_is_never_armed_gets_no_command():
     bench = Workbench().run(1)
@@ -89,7 +79,7 @@ def test_a_broken_hard_limit_is_recorded_as_a_failure():
         (lambda b: b.senders.heard((0.0,), b.steady), "another sender is live on /effort"),
         (lambda b: b.alive.remove("watchdog"), "watchdog has been silent"),
         (lambda b: b.alive.remove("controller"), "controller has been silent"),
-        (lambda b: b.rig.state.__setitem__(0, math.pi), "not in its rest pose"),
+        (lambda b: b.place(math.pi), "not in its rest pose"),
     ],
 )
 def test_arming_is_refused(upset, obstacle):
@@ -119,8 +109,7 @@ def test_a_foreign_sender_of_the_same_zeros_is_told_from_our_own_repeats():
 def test_the_rest_pose_is_asked_for_again_only_after_signals_were_lost():
     bench = Workbench().arm()
     bench.supervisor.stop(Stop("asked"))
-    bench.tamper = lambda reading: setattr(reading, "position", [2.0])
-    assert bench.run(0.1).supervisor.obstacle() == ""
+    assert bench.place(math.pi).run(0.1).supervisor.obstacle() == ""
     bench.alive.remove("sensors")
     bench.run(1).alive.add("sensors")
     assert "rest pose" in bench.run(0.1).supervisor.obstacle()
@@ -129,7 +118,7 @@ def test_the_rest_pose_is_asked_for_again_only_after_signals_were_lost():
 def test_the_watchdog_stops_a_frozen_bridge_which_then_never_pushes():
     bench = Workbench().arm()
     queued = (*bench.reports[-1].state[:2], 1.0)
-    bench.episodes.answered = False
+    bench.activity.steps.answered = False
     bench.alive -= {"bridge", "clock"}
     assert bench.run_until(lambda: bench.rescues) < 0.15
     count = len(bench.commands)
@@ -157,23 +146,6 @@ def test_a_leaving_watchdog_has_the_bridge_stop_and_then_repeats_for_half_a_seco
     assert len(bench.rescues) > 15
 
 
-def test_a_position_is_latched_once_and_skips_the_rate_limit():
-    bench = Workbench(**POSITION)
-    position = [0.7]
-    bench.tamper = lambda reading: setattr(reading, "position", list(position))
-    bench.run(0.1).arm(1)
-    assert bench.commands[0] == (0.7,)
-    assert 1.0 < bench.commands[-1][0] < 1.2
-    position[0] = 0.2
-    bench.tick()
-    position[0] = math.nan
-    bench.tick()
-    count = len(bench.commands) - 1
-    position[0] = -0.5  # the arm sags
-    bench.run(1).alive.remove("bridge")
-    assert set(bench.run(1).commands[count:]) == set(bench.rescues) == {(0.2,)}
-
-
 wild = st.floats() | st.sampled_from([math.nan, math.inf, 1e308, -2.0, 0.3])
 
 
@@ -183,7 +155,7 @@ def test_no_command_is_ever_unsound_whatever_the_controller_sends(messages):
     bench.policy = lambda _: None
     bench.arm(0.2)
     for offset, numbers in messages:
-        bench.supervisor.hear_action((1, bench.episodes.step + offset // 2, *numbers))
+        bench.supervisor.hear_action((1, bench.activity.steps.count.step + offset // 2, *numbers))
         bench.supervisor.hear_action(tuple(numbers))
         bench.run(0.02)
     assert all(len(command) == 1 and -1.5 <= command[0] <= 1.5 for command in bench.commands)
@@ -196,21 +168,22 @@ def test_the_gate_alone_passes_nothing_unsound(targets):
     bench = Workbench()
     for target, urgent in targets:
         with contextlib.suppress(Fault):
-            bench.episodes.gate.push(target, bench.now, urgent)
+            bench.hardware.gate.push(target, bench.now, urgent)
     sound = [target for target, _ in targets if len(target) == 1 and math.isfinite(target[0])]
     assert bench.commands == [(min(max(x, -1.5), 1.5),) for (x,) in sound]
 
 
 def test_a_hard_limit_remembers_across_episodes():
     bench = Workbench(episode_steps=10, stop_when__hot="held(true, 10)").arm(0)
-    assert bench.run_until(lambda: bench.stopped) == pytest.approx(10, abs=0.1)
+    bench.run_until(lambda: bench.stopped)
+    assert bench.now - bench.armed_at == pytest.approx(10, abs=0.1)
 
 
 def test_a_late_answer_never_reaches_the_motor():
     bench = Workbench().arm()
     bench.policy = lambda _: None
     late = (*bench.run(0.06).reports[-1].state[:2], -1.0)
-    bench.now = bench.episodes.due  # its period is over, though the next state is not yet out
+    bench.now = bench.activity.due  # its period is over, though the next state is not yet out
     assert not bench.supervisor.hear_action(late)
     assert not bench.run(0.02).supervisor.hear_action(late)
     assert bench.commands[-1] == bench.reports[-1].reward[4:] == (1.5,)
@@ -228,7 +201,7 @@ def test_a_paused_clock_gives_no_steps_and_no_burst():
 def test_a_jump_back_aborts_the_episode_and_the_run_goes_on():
     bench = Workbench().arm()
     bench.now = 0.0
-    bench.run_until(lambda: bench.episodes.episode == 2)
+    bench.run_until(lambda: bench.episode == 2)
     assert (bench.endings, bench.supervisor.mode) == ([Outcome.ABORTED], Mode.ARMED)
 
 
@@ -249,5 +222,6 @@ def test_a_hard_limit_on_time_counts_from_each_arming(limit):
     bench = Workbench(define__late="time > 2", stop_when__overtime=limit, rest="")
     for _ in range(2):
         bench.run(3).arm(0)
-        assert bench.run_until(lambda: bench.stopped) == pytest.approx(2, abs=0.05)
+        bench.run_until(lambda: bench.stopped)
+        assert bench.now - bench.armed_at == pytest.approx(2, abs=0.05)
         assert "stop_when.overtime" in bench.cause

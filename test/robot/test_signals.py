@@ -96,9 +96,55 @@ def test_a_field_of_any_message_is_reached_by_its_path():
 
 @pytest.mark.parametrize(
     ("ranges", "least"),
-    [([NAN, 0.0, 2.0, 1.5, math.inf], 1.5), ([math.inf, 0.0], 4.0), ([2.0, -math.inf], 0.25)],
+    [
+        ([NAN, 0.0, 2.0, 1.5, math.inf], 1.5),
+        ([math.inf, 0.0], 4.0),
+        ([0.0, 0.0], 4.0),
+        ([5.0, 0.1], 4.0),
+        ([2.0, -math.inf], 0.25),
+    ],
 )
 def test_the_least_range_leaves_out_invalid_readings(ranges, least):
     scan = LaserScan(range_min=0.25, range_max=4.0)
     scan.ranges.extend(ranges)
     assert one(scan, take="least_range") == least
+
+
+def test_a_scan_with_no_reading_at_all_is_a_fault_of_its_least_range():
+    scan = LaserScan(range_min=0.25, range_max=4.0)
+    scan.ranges.extend([NAN, NAN])
+    with pytest.raises(Fault, match=r"\(least range on /joint_states\) is not finite"):
+        one(scan, take="least_range")
+
+
+def speeds_of(position, seconds=3.0, **settings):
+    """The estimate at each tick of a joint that speeds up evenly to 1 per second."""
+    own = SignalSettings(joint="wheel", differentiate=True, **settings)
+    signals, speeds = Signals(RobotSettings(signals={"w": own}), 0.05), []
+    for tick in range(round(100 * seconds)):
+        time = tick / 100
+        travel = time**2 / 2 if time < 1 else time - 0.5
+        signals.hear(TOPIC, JointState(name=["wheel"], position=[position(travel)]), time)
+        speeds += signals.read(time) if time > 1.1 else ()
+    return speeds
+
+
+@pytest.mark.parametrize(
+    ("position", "speed", "settings"),
+    [
+        (lambda x: float(round(600 * x)), 600, {}),  # counts, six at a time: nearly 2π
+        (lambda x: float(round(40_000 * x)), 40_000, {}),
+        (lambda x: 8 * x, 8, {}),  # metres, on a long rail
+        (lambda x: 400 * x, 400, {}),  # over half a turn between samples
+        (lambda x: wrap(400 * x), 400, {}),
+        (lambda x: (30 * x + 4 * math.pi) % (8 * math.pi) - 4 * math.pi, 30, {}),
+        (lambda x: (900 * x) % 360, 900, {"turn": 360.0}),
+    ],
+)
+def test_a_speed_is_true_in_any_unit_and_at_any_rate(position, speed, settings):
+    assert speeds_of(position, **settings) == pytest.approx([speed] * 189, rel=0.03)
+
+
+def test_a_wrap_that_is_not_a_turn_is_a_jump_until_the_file_gives_it():
+    with pytest.raises(Fault, match=r"jumped from 35.* set its `turn`"):
+        speeds_of(lambda x: (900 * x) % 360)

@@ -1,4 +1,4 @@
-"""`nsl robot` as real processes, against a robot that only records what it is sent."""
+"""`nsl robot` as real processes, against a robot of the test's own."""
 
 import os
 import signal
@@ -15,57 +15,9 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from robots import FILES, Robot
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray
-from std_srvs.srv import SetBool
-
-# A busy test machine must not look like a fault; the benchmark measures the real time-outs.
-OVERLAY = """\
-/**:
-  ros__parameters:
-    learner: nsl
-    signals.theta.topic: joints
-    signals.omega.topic: joints
-    command.topic: commands
-    actions.torque.values: [-1, 1]
-    safety: {timeout: 1.5, missed_answers: 100, clock_timeout: 1.5}
-"""
-FILES = ("pendulum_robot", "overlay.yaml")
-
-
-class Robot:
-    def __init__(self, ros, start, namespace):
-        Path("overlay.yaml").write_text(OVERLAY)
-        self.ros, self._start, self.namespace = ros, start, namespace
-        self.joint = "pendulum"
-        self.commands = ros.collect(Float64MultiArray, "commands", 1000)
-        joints = ros.node.create_publisher(JointState, "joints", 10)
-        ros.node.create_timer(
-            0.02,
-            lambda: joints.publish(JointState(name=[self.joint], position=[0.0], velocity=[0.0])),
-        )
-
-    def nsl(self, *words):
-        return self._start(*NSL, *words, "--namespace", self.namespace)
-
-    def enable(self, armed=True):
-        return self.ros.call(SetBool, "enable", data=armed)
-
-    def start_pushing(self, *words):
-        program = self.nsl("robot", *FILES, "--out", "run", *words)
-        self.push()
-        return program
-
-    def push(self):
-        wait_for(lambda: self.enable().success, "arming")
-        wait_for(lambda: self.torques(3) and all(self.torques(3)), "the learner's torques")
-
-    def torques(self, last):
-        return [message.data[0] for message in self.commands[-last:]]
-
-    def await_safe(self):
-        wait_for(lambda: self.torques(10) == [0.0] * 10, "the repeated safe command")
 
 
 @pytest.fixture
@@ -84,7 +36,10 @@ def test_the_end_of_a_run_leaves_the_robot_safe_and_its_raw_signals_recorded(rob
     program = robot.start_pushing("--steps", 30)
     assert (program.wait(), program.members()) == (0, {})
     robot.await_safe()
-    assert SavedRun("run").transitions()["next_signals"].tolist() == [[0.0, 0.0]] * 30
+    rows = SavedRun("run").transitions()
+    assert len(rows) == 30
+    assert {*map(tuple, rows["next_signals"].tolist())} <= {(q, w) for (q,), (w,) in robot.readings}
+    assert rows["next_state"] == pytest.approx(rows["next_signals"])
     assert "see --from" in nsl("train", "--resume", "--out", "run", "--steps", 60)[1]
 
 
@@ -120,7 +75,7 @@ def test_a_frozen_node_stops_the_robot_and_then_so_does_a_killed_one(robot, node
 def test_a_lost_joint_is_named_in_diagnostics_and_the_seconds_before_are_saved(robot, ros):
     reports = ros.collect(DiagnosticArray, "/diagnostics")
     robot.start_pushing()
-    robot.joint = "another"
+    robot.joints = ["another"]
     robot.await_safe()
     wait_for(lambda: any("joint pendulum" in s.message for r in reports for s in r.status))
     (saved,) = wait_for(lambda: list(Path("run/faults").glob("*.csv")))
@@ -210,7 +165,7 @@ def test_check_reports_the_robot_or_the_remedy_and_sends_nothing(robot):
     ready = robot.nsl("check", *FILES, "--set", "reward=42")
     assert ready.wait() == 0
     assert all(text in ready.output for text in ("Hz, joints pendulum", "noise", "reward: 42"))
-    robot.joint = "pendulum_joint"
+    robot.joints = ["pendulum_joint"]
     faulty = robot.nsl("check", *FILES, "--set", "command.topic=command")
     assert faulty.wait() == 1
     assert "did you mean pendulum_joint?" in faulty.output
@@ -238,7 +193,8 @@ def test_check_sees_a_subscriber_of_the_wrong_type_and_the_files_own_discount(ro
 def test_a_jog_needs_confirmation_and_stays_at_low_power(robot):
     assert robot.nsl("jog", *FILES).wait() == 1
     assert robot.commands == []
-    program = robot.nsl("jog", *FILES, "--yes")
+    robot.gain = 0.0
+    program = robot.nsl("jog", *FILES, "--yes", "--set", "safety.response_time=0.4")
     assert program.wait() == 1
     assert "nothing moved" in program.output
     robot.await_safe()

@@ -18,8 +18,8 @@ from support import (
 )
 
 from nsl_ros import SavedRun
+from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.runs.request import resolve
-from nsl_ros.settings.declared import LEARNERS
 
 pytest.importorskip("rclpy")
 

@@ -10,11 +10,11 @@ import pytest
 from support import NSL, SHORT_EPISODES, contents, episode_rows, kill_past_a_checkpoint, wait_for
 
 from nsl_ros import NslError, SavedRun, load_policy
+from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.loop.controller_side import ControllerSide
 from nsl_ros.runs.request import resolve
 from nsl_ros.runs.run import Run
 from nsl_ros.runs.train import simulation
-from nsl_ros.settings.declared import LEARNERS
 from nsl_ros.settings.parameter_file import shipped_folder
 
 CHECKPOINT = Path("run/checkpoint.npz")

@@ -52,7 +52,9 @@ def test_a_file_as_people_save_it_means_the_same(saved):
 
 def test_whole_numbers_serve_for_doubles():
     settings = load(body("discount: 1", "actions.f.values: [-1, 0, 1]", "steps: 1e3"))
-    assert repr((settings.discount, settings.actions["f"].values)) == "(1.0, (-1.0, 0.0, 1.0))"
+    assert (
+        repr((settings.discount, settings.robot.actions["f"].values)) == "(1.0, (-1.0, 0.0, 1.0))"
+    )
     assert repr(settings.steps) == "1000"
 
 
@@ -118,12 +120,12 @@ def test_a_fault_is_named_with_its_file(text, cause):
 @pytest.mark.parametrize("style", ["|", ">", ""])
 def test_a_formula_may_take_several_lines(style):
     lines = ("include: base_robot", "# either side", f"goal: {style}", "  x > 1", "  or x < -1")
-    assert Meaning(load(body(*lines))).goal.text == "x > 1 or x < -1"
+    assert Meaning(load(body(*lines)).robot).goal.text == "x > 1 or x < -1"
 
 
 def test_a_comment_that_hides_nothing_and_a_tuple_from_pyyaml_are_fine():
     settings = load(body("goal: >", "  x > 1  # right", "sarsa.centres: !!python/tuple [3, 4]"))
-    assert (settings.goal, settings.sarsa.centres) == ("x > 1  # right\n", (3, 4))
+    assert (settings.robot.goal, settings.sarsa.centres) == ("x > 1  # right\n", (3, 4))
 
 
 def test_another_encoding_is_refused():
@@ -172,7 +174,7 @@ def test_set_takes_numbers_lists_and_bare_text():
     typed = ["speed=max", "sarsa.centres=[3, 4, 5]", "reward=-hypot(x, y)", "out=a: b #1"]
     settings = resolve([], parse_assignments(typed)).settings
     assert (settings.speed, settings.sarsa.centres) == (math.inf, (3, 4, 5))
-    assert (settings.reward, settings.out) == ("-hypot(x, y)", "a: b #1")
+    assert (settings.robot.reward, settings.out) == ("-hypot(x, y)", "a: b #1")
 
 
 @given(st.text(max_size=20) | st.sampled_from(["y", "1e-3", "null", "'"]), st.floats(0, 1))

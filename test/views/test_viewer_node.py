@@ -66,7 +66,7 @@ def test_a_run_is_shown_to_late_watchers_and_outlives_its_viewer(start, ros, nam
 def test_joint_states_are_never_on_a_robots_topic():
     def allowed(name, namespace, real=False, **options):
         settings = resolve([name], options).settings
-        task = Meaning(settings).task if real else simulation(settings).task
+        task = Meaning(settings.robot).task if real else simulation(settings).task
         return may_publish_joint_states(task, settings, namespace)
 
     assert allowed("acrobot", "/nsl")

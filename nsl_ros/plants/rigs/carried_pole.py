@@ -42,6 +42,7 @@ class _CarriedPole(Rig):
 class CartPoleRig(_CarriedPole):
     """The masses and length of MC-PILCO's cart-pole example, on a rail that ends."""
 
+    name = "cartpole"
     joints: tuple[str, ...] = ("slider", "hinge")
     carrier_inertia = 0.5
     reach = 1.0
@@ -59,6 +60,7 @@ class CartPoleRig(_CarriedPole):
 class FurutaRig(_CarriedPole):
     """A desk-top rotary pendulum."""
 
+    name = "furuta"
     joints: tuple[str, ...] = ("arm", "pendulum")
     carrier_inertia = 2.3e-4
     reach = 0.085

@@ -36,6 +36,7 @@ class _DoublePendulum(Rig):
 
 
 class PendulumRig(_DoublePendulum):
+    name = "pendulum"
     joints: tuple[str, ...] = ("pendulum",)
     delay = 0.02
     step = 0.01
@@ -47,7 +48,9 @@ class PendulumRig(_DoublePendulum):
 
 
 class AcrobotRig(_DoublePendulum):
+    name = "acrobot"
     joints: tuple[str, ...] = ("shoulder", "elbow")
+    driven = (1,)
     delay = 0.01
     step = 0.002
     shoulder_torque = 0.0  # the real rig has a motor there too, which recordings make use of

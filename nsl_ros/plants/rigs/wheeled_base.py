@@ -12,15 +12,18 @@ _LAG = 0.1  # s, with which the wheels reach their speed
 class BaseRig(Rig):
     """It takes a forward speed and a turning rate, and reports odometry."""
 
+    name = "base"
     message_type = "nav_msgs/msg/Odometry"
-    inputs = 2
+    command_kinds = ("twist", "twist_stamped")
+    driven = (0, 1)
+    fields = ("linear.x", "angular.z")
+    positions = 3
     delay = 0.03
     step = 0.01
     speed_noise = 0.005
     pose_noise = 0.002
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def reset(self) -> None:
         self.state = [0.0] * 5  # x, y, yaw, speed, turning rate
 
     def rates(self, state: Sequence[float]) -> Sequence[float]:
@@ -34,9 +37,13 @@ class BaseRig(Rig):
             (self.input[1] - turn) / lag,
         )
 
-    def report(self, message: Any) -> None:
+    def measure(self) -> list[float]:
         spread = [self.noise * size for size in 3 * [self.pose_noise] + 2 * [self.speed_noise]]
-        x, y, yaw, speed, turn = self._random.normal(self.state, spread).tolist()
+        readings: list[float] = self._random.normal(self.state, spread).tolist()
+        return readings
+
+    def write(self, readings: Sequence[float], message: Any) -> None:
+        x, y, yaw, speed, turn = readings
         pose, twist = message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = x, y
         pose.orientation.x = pose.orientation.y = 0.0
