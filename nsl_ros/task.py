@@ -110,6 +110,10 @@ class Action:
         floats = tuple(map(float, values))
         return cls(name, min(floats), max(floats), floats, ordered)
 
+    def in_force(self, value: float) -> float:
+        """Like `nearest`, but under a rate limit a command passes between its listed values."""
+        return value if self.values and self.max_rate < math.inf else self.nearest(value)
+
     def nearest(self, value: float) -> float:
         """Return the allowed value nearest to a finite one."""
         if not self.values:
@@ -177,7 +181,7 @@ class Task:
         rest = [readings.get(a.position, math.nan) if a.position else a.safe for a in self.action]
         if math.isnan(sum(rest)):
             return None
-        return tuple(action.nearest(x) for action, x in zip(self.action, rest, strict=True))
+        return tuple(action.in_force(x) for action, x in zip(self.action, rest, strict=True))
 
     def reachable(self, target: Sequence[float], previous: Vector, seconds: float) -> Vector:
         """Return the nearest that the rate limits let a command get to a target in this time."""

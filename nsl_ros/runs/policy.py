@@ -102,9 +102,7 @@ class Policy:
         if not self._is_rate_limited:
             return action
         reached = task.reachable(action, previous, task.period)
-        return tuple(
-            x if a.values else a.nearest(x) for a, x in zip(task.action, reached, strict=True)
-        )
+        return tuple(a.in_force(x) for a, x in zip(task.action, reached, strict=True))
 
     def _read_state(self, value: Any) -> Vector:
         return _numbers("observation", value, self.task.state_names, self.task.state_form)

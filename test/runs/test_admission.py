@@ -58,7 +58,7 @@ def test_a_run_with_no_policy_cannot_be_frozen(nsl, command):
 
 
 def test_a_rate_limit_travels_with_its_policy(nsl):
-    nsl("train", "pendulum_robot", "--learner", "nsl", *SLOW, "--steps", 100, "--out", "run")
+    nsl("train", "pendulum_robot", *SLOW, "--steps", 100, "--out", "run")
     frozen = ("train", "pendulum_robot", "--from", "run", "--frozen", "--steps", 5)
     assert "may change by at most 4 per s" in nsl(*frozen)[1]
     assert nsl(*frozen, "--set", "actions.torque.max_rate=3")[0] == 0

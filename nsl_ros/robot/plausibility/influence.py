@@ -67,7 +67,9 @@ class Influence:
         if share.max() < _REVERSED:
             is_clear = np.abs(fits.argmax(axis=0) - self._delay[0])[tried].max() <= 1
         else:
-            is_clear = share.max() < _DEAD and fits.max() < _ALIVE
+            # An arm's pose can shrink its response a lot, but not hide it.
+            faint = np.take_along_axis(fits, self._delay, 0)[0, tried].max()
+            is_clear = share.max() < _DEAD and fits.max() < _ALIVE and faint < _ALIVE / 2
         return float(share.mean()) if is_clear and (share + _SURE * error).max() < 1 else None
 
     def _learn(self, sums: Array) -> None:
