@@ -83,7 +83,7 @@ class ControllerSide:
         self._close(Outcome.ABORTED)
         self._latest = _NOTHING
         self._answered: dict[Key, _Answered] = {}
-        self._rewards: dict[Key, Vector] = {}
+        self._rewards: dict[Key, Reward] = {}
         self._signals: dict[Key, Vector] = {}
         self._waiting: Vector = ()
         self._old_count = 0
@@ -97,15 +97,17 @@ class ControllerSide:
         if len(message) != self._reward_length or not math.isfinite(sum(message)):
             self._refuse("reward", message, self._reward_length)
             return
-        if message[3] not in _OUTCOMES:
-            raise NslError(f"{_place('reward', message)} has outcome {message[3]:g}, not 0 to 5")
-        key = (message[0], message[1])
+        reward = Reward.read(message)
+        if reward.outcome not in _OUTCOMES:
+            place = _place("reward", message)
+            raise NslError(f"{place} has outcome {reward.outcome:g}, not 0 to 5")
+        key = (reward.episode, reward.step)
         if key > self._latest:
-            _keep(self._rewards, key, message)
+            _keep(self._rewards, key, reward)
             if self._waiting[:2] == key:
                 self.hear_state(self._waiting)
         elif answered := self._answered.get(key):
-            self._pair(answered, message)
+            self._pair(answered, reward)
 
     def hear_state(self, message: Vector) -> None:
         if len(message) != self._state_length or not math.isfinite(sum(message)):
@@ -125,7 +127,7 @@ class ControllerSide:
         else:
             self._answer(key, message[2:], reward)
 
-    def _answer(self, key: Key, state: Vector, reward: Vector | None) -> None:
+    def _answer(self, key: Key, state: Vector, reward: Reward | None) -> None:
         heard = self._clock()
         if key[0] != self._latest[0]:
             self._close(Outcome.ABORTED)
@@ -141,7 +143,7 @@ class ControllerSide:
         else:
             previous = self._answered[self._latest].action
         if reward:
-            previous = reward[4:]
+            previous = reward.applied
         action = self._agent.act(state, previous)
         self._send(key + action)
         answered = _Answered(state, action, previous, self._clock() - heard)
@@ -156,8 +158,8 @@ class ControllerSide:
         names, values = task.state_names + task.signals, state + signals
         return task.at_rest(dict(zip(names, values, strict=True)))
 
-    def _pair(self, answered: _Answered, message: Vector) -> None:
-        episode, step, reward, code, applied = Reward.read(message)
+    def _pair(self, answered: _Answered, message: Reward) -> None:
+        episode, step, reward, code, applied = message
         if answered.paired or not step or not self._open or self._agent.finished:
             return
         answered.paired = True

@@ -12,8 +12,9 @@ from nsl_ros.loop.steps import Reward
 from nsl_ros.loop.task_message import encode_task
 from nsl_ros.loop.timing import Timing
 from nsl_ros.nodes import priority
+from nsl_ros.nodes.cdr import pack
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription, pack
+from nsl_ros.nodes.messages import LATCHED, array_publisher, array_subscription
 from nsl_ros.nodes.presence import Presence
 from nsl_ros.nodes.reporting import OK, Diagnostics
 from nsl_ros.task import Task, Vector

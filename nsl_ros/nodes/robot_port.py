@@ -13,9 +13,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.nodes.cdr import JointStateReader, pack
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.joint_states import JointStateReader
-from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_subscription, pack
+from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_subscription
 from nsl_ros.robot.signals import Signals
 from nsl_ros.task import Vector
 

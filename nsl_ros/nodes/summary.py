@@ -1,14 +1,14 @@
 """The controller's side of the viewer: a summary of the run, and plain numbers to plot."""
 
 import math
-import struct
 from collections.abc import Callable
 from typing import Any
 
 from std_msgs.msg import Float64, Float64MultiArray, String
 
+from nsl_ros.nodes.cdr import pack, pack_number
 from nsl_ros.nodes.host import Host
-from nsl_ros.nodes.messages import BEST_EFFORT, LATCHED, RELIABLE, pack
+from nsl_ros.nodes.messages import BEST_EFFORT, LATCHED, RELIABLE
 from nsl_ros.runs.run import Run
 from nsl_ros.settings.declared import Settings
 from nsl_ros.task import Task
@@ -17,8 +17,6 @@ from nsl_ros.views.summary import Introduction, summarise
 RUN_TOPIC = "learner/run"
 SUMMARY_TOPIC = "learner/summary"
 _RATE = 30
-# Little-endian CDR: its header, then the number.
-_FLOAT64 = struct.Struct("<4sd")
 
 
 def publish_summaries(host: Host, run: Run) -> None:
@@ -62,7 +60,7 @@ def _number_publisher(node: Any, topic: str) -> Callable[[float], None]:
 
     def publish(number: float) -> None:
         if not math.isnan(number):  # a learner that has no such number
-            publisher.publish(_FLOAT64.pack(b"\x00\x01\x00\x00", number))
+            publisher.publish(pack_number(number))
 
     return publish
 

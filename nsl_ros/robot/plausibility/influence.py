@@ -83,7 +83,7 @@ class Influence:
         sureness = np.minimum(np.abs(gain) / (error + 1e-300), np.sqrt(4 * at_delay[0]))
         # A command that only alternates looks the same one step later, with the other sign.
         is_unique = (-np.sign(best) * correlation).max(axis=0) < 0.85 * np.abs(best)
-        better = is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness)
+        better = np.asarray(is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness))
         self._sureness[better], self._usual[better] = sureness[better], gain[better]
         self._delay[0, better] = delay[0, better]
 

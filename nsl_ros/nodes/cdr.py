@@ -1,18 +1,55 @@
-"""Read joint states quickly: a driver may send a thousand a second, alike but for their numbers."""
+"""Messages that are serialised by hand, in ROS's wire format, little-endian CDR.
 
+Building a message object costs more than learning from it, so the frequent ones skip that.
+"""
+
+import functools
 import struct
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from nsl_ros.task import Vector
 
 _LITTLE_ENDIAN_CDR = b"\x00\x01"
 _STAMP = struct.Struct("<4xiI")
 _COUNT = struct.Struct("<I")
+_HEADER = _LITTLE_ENDIAN_CDR + bytes(2)
+_PREFIX = _HEADER + bytes(8)  # an empty layout's dimension count and offset
+
+
+@functools.lru_cache(maxsize=64)
+def _layout(count: int) -> struct.Struct:
+    return struct.Struct(f"<12sI4x{count}d")
+
+
+def pack(numbers: Vector) -> bytes:
+    """Serialise a Float64MultiArray that is not empty."""
+    return _layout(len(numbers)).pack(_PREFIX, len(numbers), *numbers)
+
+
+def unpack(data: bytes) -> Vector:
+    """Return the numbers in a serialised Float64MultiArray, whatever its layout."""
+    count = (len(data) - 20) // 8
+    if count > 0:
+        fields = _layout(count).unpack_from(data)
+        if fields[0] == _PREFIX and fields[1] == count:
+            return fields[2:]
+    return tuple(deserialize_message(data, Float64MultiArray).data)
+
+
+def pack_number(number: float) -> bytes:
+    """Serialise a Float64."""
+    return _HEADER + struct.pack("<d", number)
 
 
 class JointStateReader:
-    """Copies new numbers into the last message, if no other byte differs. Keep none it returns."""
+    """A driver may send a thousand joint states a second, alike but for their numbers.
+
+    This copies new numbers into the last message, if no other byte differs. Keep none it returns.
+    """
 
     def __init__(self) -> None:
         self._message: Any = None

@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
-from nsl_ros.nodes.joint_states import JointStateReader
+from nsl_ros.nodes.cdr import JointStateReader
 
 FIELDS = ("position", "velocity", "effort")
 texts = st.text("abé", max_size=6)
