@@ -100,7 +100,9 @@ class Nudges:
         changes = smooth[-len(pushed) :] - calm[-1]
         lags = np.minimum(np.arange(len(pushed)) + width, len(calm) - 1)
         drift = np.array([np.abs(calm[lag:] - calm[:-lag]).max(axis=0) for lag in lags])
-        resolutions = np.array([signal.track.resolution for signal in self._hardware.signals.all])
+        resolutions = np.array(
+            [signal.track.grain.resolution for signal in self._hardware.signals.all]
+        )
         bound = np.maximum.accumulate(drift) + resolutions / 2
         # A rebound can be clearer than the push itself, so fainter motion must agree.
         clear, faint = (_first_direction(changes, size * bound) for size in (_CLEAR, 1.0))

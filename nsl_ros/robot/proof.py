@@ -68,7 +68,9 @@ class Proof:
                 break
         else:
             movers = witnesses(hardware.meaning, signals, index)
-            moved = not movers or any(ranges[signals.all.index(s)] > s.track.noise for s in movers)
+            moved = not movers or any(
+                ranges[signals.all.index(s)] > s.track.grain.noise for s in movers
+            )
             if self._has_held or (moved and not coasts):
                 return
             more = "--power" if most_power < _POWERS[-1] else "safety.response_time"

@@ -66,7 +66,10 @@ class Rehearsal(Plant):
             self._prove(self._unproven)
             self._unproven = None
         self._power_up(self._hardware, random)
-        self._episodes = Episodes(self._hardware, self._reports.append, lambda _: random)
+        hardware = self._hardware
+        # The first look must not depend on what an earlier episode drew.
+        hardware.drawn = hardware.meaning.draw(hardware.signals.read(hardware.now), random)
+        self._episodes = Episodes(hardware, self._reports.append, lambda _: random)
         self._episodes.start(proven=True)
         self._tick()
         return self._take_report().state[2:]

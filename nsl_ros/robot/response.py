@@ -14,8 +14,8 @@ from nsl_ros.task import Action, Vector
 # In response times: the push at full power that must show, and the wait after it, beyond which
 # the readings are taken for frozen, or the motor for dead.
 _FROZEN_AFTER = (0.3, 0.65)
+_FINE_FROZEN_AFTER = (0.06, 0.89)  # for a sensor that shows the least push
 _DEAD_AFTER = (0.45, 4.0)
-_FINE_SENSOR_PUSH = 0.06
 MOTOR_OFF = "check that the motor has power and that its controller is active"
 _SLOW = "for a slow robot, raise safety.response_time"
 
@@ -54,7 +54,7 @@ class Response:
         impulses = [drive.impulse for drive in self._drives]
         if not self._influence.add(now, impulses, [s.track.value for s in self._joints]):
             return
-        share = self._influence.verdict([signal.track.noise for signal in self._joints])
+        share = self._influence.verdict([signal.track.grain.noise for signal in self._joints])
         if share is not None:
             how = "a reversed response" if share < -0.5 else "no response"
             raise Implausible(
@@ -94,54 +94,69 @@ class _Drive:
         self._time, self._command = now, command
         if not self.witnesses:
             return
-        if self._is_unanswered(self._repeating, now, *_FROZEN_AFTER):
+        if self._is_frozen(now):
             raise Implausible(
                 f"{named(self.witnesses)}: frozen, with no response to {action.name} "
                 f"for {now - self._repeating.since:.2f} s",
                 remedy=f"{FROZEN}; {MOTOR_OFF}; {_SLOW}",
             )
-        if self._is_unanswered(self._resting, now, *_DEAD_AFTER):
+        if self._is_dead(now):
             raise Implausible(
                 f"{named(self.witnesses)}: no response to {action.name}, which has pushed "
                 f"to no effect for {now - self._resting.since:.1f} s",
                 remedy=f"{MOTOR_OFF}; {_SLOW}",
             )
 
-    def _is_unanswered(self, still: Stillness, now: float, pushing: float, wait: float) -> bool:
+    def _is_frozen(self, now: float) -> bool:
+        still = self._repeating
         if still.has_moved():
             still.restart(now, self._command)
             return False
-        # Readings that stop in mid-motion have not come to rest, so no push is excused.
-        halted = [s for s in self.witnesses if still is self._repeating and self._was_moving(s)]
-        if self._action.position:
-            push = (self._command - still.command) / self._stride
-        else:
-            push = self._share(self._command)
-            if not halted and self._share(still.command) * math.copysign(1, push) >= STRONG / 2:
-                push = 0.0  # it came to rest pushing this way, as against a spring
+        halted = [signal for signal in self.witnesses if self._was_moving(signal)]
         for signal in halted if self._is_force else ():
             track = signal.track
-            if track.stopped_dead and track.time - still.since > 1.5 * signal.longest_repeat:
+            is_long = track.time - still.since > 1.5 * signal.longest_repeat
+            if is_long and track.continuous and track.pace.stopped_dead:
                 return True
-        if still is self._repeating and any(signal.track.jitters for signal in self.witnesses):
-            pushing, wait = _FINE_SENSOR_PUSH, wait + pushing - _FINE_SENSOR_PUSH
+        is_fine = any(signal.track.grain.jitters for signal in self.witnesses)
+        pushing, wait = _FINE_FROZEN_AFTER if is_fine else _FROZEN_AFTER
+        push = self._push(still, came_to_rest=not halted)
         return still.unanswered_for(now, push, pushing * self._seconds) >= wait * self._seconds
+
+    def _is_dead(self, now: float) -> bool:
+        still, (pushing, wait) = self._resting, _DEAD_AFTER
+        if still.has_moved():
+            still.restart(now, self._command)
+        push = self._push(still, came_to_rest=True)
+        return still.unanswered_for(now, push, pushing * self._seconds) >= wait * self._seconds
+
+    def _push(self, still: Stillness, came_to_rest: bool) -> float:
+        """Return the share of full power that ought to move it from where it stands."""
+        if self._action.position:
+            return (self._command - still.command) / self._stride
+        push = self._share(self._command)
+        # If it came to rest pushing this way, it may have stalled, as against a spring.
+        is_stalled = self._share(still.command) * math.copysign(1, push) >= STRONG / 2
+        return 0.0 if came_to_rest and is_stalled else push
 
     def _was_moving(self, signal: Signal) -> bool:
         if signal.track.changed < self._repeating.since - signal.longest_repeat / 2:
             return False  # it had stopped before the others
         if signal.track.continuous:
-            return signal.track.was_changing or bool(signal.speed and signal.speed.value)
+            return signal.track.pace.was_changing or bool(signal.speed and signal.speed.value)
         # A servo may reach a new speed at once, and then rightly keep it.
-        return self._is_force and signal.track.was_changing and bool(signal.value)
+        return self._is_force and signal.track.pace.was_changing and bool(signal.value)
 
     def _check_following(self, target: float) -> None:
         """A servo must stay near the targets that it was given."""
-        least, greatest = self._sent = min(self._sent[0], target), max(self._sent[1], target)
-        margin = self._stride + (greatest - least) / 4
         for signal in self.witnesses:
-            is_own = signal.name == self._action.position
-            if is_own and not least - margin < signal.value < greatest + margin:
+            if signal.name != self._action.position:
+                continue
+            # A reset may put it anywhere, and it then has to come back from there.
+            placed = signal.value if signal.track.is_pardoned else target
+            least, greatest = min(*self._sent, target, placed), max(*self._sent, target, placed)
+            self._sent, margin = (least, greatest), self._stride + (greatest - least) / 4
+            if not least - margin < signal.value < greatest + margin:
                 raise Implausible(
                     f"{named([signal])}: it is at {signal.value:.3g}, though {self._action.name} "
                     f"has only been from {least:.3g} to {greatest:.3g}",

@@ -78,7 +78,8 @@ class Signal:
             return
         if value is None:
             return
-        self.doubt(self._sources.check(number, now), now)
+        if doubt := self._sources.check(number, now):
+            self.doubt(doubt, now)
         if not math.isfinite(value):
             self._flaw = "is not finite"  # kept until it is reported, however soon the next comes
             return
@@ -86,7 +87,8 @@ class Signal:
         if time < self._sampled:
             return
         self._sampled = time
-        self.doubt(self.track.add(value, time), now)
+        if doubt := self.track.add(value, time):
+            self.doubt(doubt, now)
         if self.track.withholds:
             self.time = time if self.time > -math.inf else self.time
             return
@@ -95,9 +97,9 @@ class Signal:
         if value is not None:
             self.value, self.time = value, time
 
-    def doubt(self, doubt: Doubt | None, now: float) -> None:
+    def doubt(self, doubt: Doubt, now: float) -> None:
         """Distrust the signal for a while. A doubt that follows from an earlier one is not news."""
-        if doubt and not self.settings.trusted:
+        if not self.settings.trusted:
             self._doubt, self._doubted = self._standing_doubt(now) or doubt, now
 
     def fault(self, now: float) -> LostSignal | None:
@@ -179,7 +181,8 @@ class Signals:
         for signal in self.by_topic[topic]:
             signal.hear(message, now, number)
         for speed, agreement in self._agreements:
-            speed.doubt(agreement.check(), now)
+            if doubt := agreement.check():
+                speed.doubt(doubt, now)
 
     def read(self, now: float) -> Vector:
         """Return every value, or raise a `Fault` that names one that cannot be trusted."""

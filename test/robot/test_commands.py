@@ -136,3 +136,12 @@ def test_a_file_that_leaves_a_command_in_doubt_is_refused(file, options, cause):
 def test_the_file_is_compared_with_what_a_controller_offers(file, joints, interface, mismatch):
     found = controller_mismatch(settings_of(file), "/controller", joints, interface)
     assert (mismatch in found, bool(found)) == (True, bool(mismatch))
+
+
+def test_a_simulator_may_put_a_servo_far_from_its_target():
+    def service():
+        bench.rig.state[:2] = [0.2, -1.5]
+        return lambda: True
+
+    bench = arm(service=service, reset__service="/reset", reset__wait=0.3, episode_steps=5)
+    assert (bench.arm(3).cause, bench.episode > 3) == ("", True)

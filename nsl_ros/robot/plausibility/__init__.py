@@ -5,7 +5,7 @@ resolution and noise, which are measured as it goes:
 
 | Module | Predicts |
 | --- | --- |
-| `track` | A position, from its last steps |
+| `track` | A position, from its `pace`, to within its `grain` |
 | `agreement` | A joint's travel, from its speed |
 | `sources` | A message's number, from the one before |
 | `stillness` | That a push moves something |

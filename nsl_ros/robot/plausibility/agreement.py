@@ -40,7 +40,7 @@ class Agreement:
         """Return a doubt about the speed."""
         position, speed = self._position, self._speed
         elapsed, self._time = position.time - self._time, position.time
-        if not 0 <= elapsed < _WINDOW_SECONDS or position.is_pardoned() or math.isnan(speed.value):
+        if not 0 <= elapsed < _WINDOW_SECONDS or position.is_pardoned or math.isnan(speed.value):
             self._open_window()
             return None
         return self._frozen() or self._contradicted(elapsed)
@@ -55,7 +55,7 @@ class Agreement:
         repeated = self._time - max(position.changed, speed.changed)
         if repeated <= self._longest_repeat:
             return None
-        if abs(speed.value) * min(repeated, _LONGEST_CLAIM_SECONDS) <= position.blur + PLAY:
+        if abs(speed.value) * min(repeated, _LONGEST_CLAIM_SECONDS) <= position.grain.blur + PLAY:
             return None
         return Doubt(f"is frozen at {speed.value:.4g}, and the position does not change", FROZEN)
 
@@ -64,11 +64,11 @@ class Agreement:
         self._claimed += speed.value * elapsed
         travel, claim = self._travel.widen(position.value), self._claims.widen(self._claimed)
         error = self._errors.widen(position.value - self._claimed)
-        is_dead = not (speed.value or speed.resolution)
+        is_dead = not (speed.value or speed.grain.resolution)
         allowed = (
             max(travel, claim) / 2
             + _FILTER_SECONDS * self._speeds.widen(speed.value)
-            + position.blur
+            + position.grain.blur
             + PLAY / (5 if is_dead else 1)
         )
         if error <= allowed:

@@ -83,7 +83,7 @@ class Influence:
         sureness = np.minimum(np.abs(gain) / (error + 1e-300), np.sqrt(4 * at_delay[0]))
         # A command that only alternates looks the same one step later, with the other sign.
         is_unique = (-np.sign(best) * correlation).max(axis=0) < 0.85 * np.abs(best)
-        better = np.asarray(is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness))
+        better = is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness)
         self._sureness[better], self._usual[better] = sureness[better], gain[better]
         self._delay[0, better] = delay[0, better]
 
@@ -97,7 +97,7 @@ class Influence:
             -_CHUNK - 2 * _SPAN :
         ]
         # Friction may hold a joint that is at rest, whatever the force does.
-        moves = (np.abs(speeds) > noises / 5).all(axis=1)
+        moves = np.logical_and.reduce(np.abs(speeds) > noises / 5, axis=1)
         counts = moves[2 * _SPAN :] & moves[_SPAN:-_SPAN] & moves[: -2 * _SPAN]
         changes = _difference(_difference(impulses)) / (_SPAN * _GRID_SECONDS)
         index = np.arange(-_CHUNK, 0)[counts] - np.arange(_DELAYS)[:, None]
