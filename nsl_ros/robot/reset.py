@@ -21,7 +21,10 @@ class Reset:
     def __init__(self, hardware: Hardware, service: ResetService | None, by_hand: bool) -> None:
         self._hardware = hardware
         self._settings = hardware.settings.reset
-        self._answered = service() if service and self._settings.service else None
+        self._answered = None
+        if service and self._settings.service:
+            hardware.excuse()
+            self._answered = service()
         self.awaits_service = self._answered is not None
         self.awaits_person = self._settings.manual and by_hand
         self.restart_clock()

@@ -5,6 +5,7 @@ give the delay and the size of that kink, and the last few seconds must still sh
 """
 
 import collections
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,6 +47,8 @@ class Influence:
 
     def add(self, time: float, impulses: Sequence[float], readings: Sequence[float]) -> bool:
         """Take each action's integral so far, as a share of full power. True: a verdict is due."""
+        if math.isnan(sum(readings)):  # none has come since a reset
+            return False
         if not self._rows or time - self._rows[-1][0] > _GRID_SECONDS / 2:
             self._rows.append((time, *impulses, *readings))
         return time - self._rows[0][0] >= (_CHUNK + _DELAYS + 3 * _SPAN) * _GRID_SECONDS
