@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.loop.steps import Reward
 from nsl_ros.task import Outcome, Task, Transition, Vector
 
 # Old steps that arrive this often, for this long, with nothing newer, come from a restarted plant.
@@ -82,7 +83,7 @@ class ControllerSide:
         self._close(Outcome.ABORTED)
         self._latest = _NOTHING
         self._answered: dict[Key, _Answered] = {}
-        self._rewards: dict[Key, Vector] = {}
+        self._rewards: dict[Key, Reward] = {}
         self._signals: dict[Key, Vector] = {}
         self._waiting: Vector = ()
         self._old_count = 0
@@ -96,15 +97,17 @@ class ControllerSide:
         if len(message) != self._reward_length or not math.isfinite(sum(message)):
             self._refuse("reward", message, self._reward_length)
             return
-        if message[3] not in _OUTCOMES:
-            raise NslError(f"{_place('reward', message)} has outcome {message[3]:g}, not 0 to 5")
-        key = (message[0], message[1])
+        reward = Reward.read(message)
+        if reward.outcome not in _OUTCOMES:
+            place = _place("reward", message)
+            raise NslError(f"{place} has outcome {reward.outcome:g}, not 0 to 5")
+        key = (reward.episode, reward.step)
         if key > self._latest:
-            _keep(self._rewards, key, message)
+            _keep(self._rewards, key, reward)
             if self._waiting[:2] == key:
                 self.hear_state(self._waiting)
         elif answered := self._answered.get(key):
-            self._pair(answered, message)
+            self._pair(answered, reward)
 
     def hear_state(self, message: Vector) -> None:
         if len(message) != self._state_length or not math.isfinite(sum(message)):
@@ -124,22 +127,23 @@ class ControllerSide:
         else:
             self._answer(key, message[2:], reward)
 
-    def _answer(self, key: Key, state: Vector, reward: Vector | None) -> None:
+    def _answer(self, key: Key, state: Vector, reward: Reward | None) -> None:
         heard = self._clock()
         if key[0] != self._latest[0]:
             self._close(Outcome.ABORTED)
             if self._agent.finished:
                 return
+            if (previous := self._at_rest(key, state)) is None:
+                return  # the robot holds its pose until a step says what that is
             self._agent.begin_episode(whole=key[1] == 0)
             self._open = True
             self._answered.clear()
-            previous = self._task.rest
         elif self._agent.finished:
             return
         else:
             previous = self._answered[self._latest].action
         if reward:
-            previous = reward[4:]
+            previous = reward.applied
         action = self._agent.act(state, previous)
         self._send(key + action)
         answered = _Answered(state, action, previous, self._clock() - heard)
@@ -148,12 +152,18 @@ class ControllerSide:
         if reward:
             self._pair(answered, reward)
 
-    def _pair(self, answered: _Answered, message: Vector) -> None:
-        episode, step, reward, code = message[:4]
+    def _at_rest(self, key: Key, state: Vector) -> Vector | None:
+        task = self._task
+        signals = self._signals.get(key, self._no_signals)
+        names, values = task.state_names + task.signals, state + signals
+        return task.at_rest(dict(zip(names, values, strict=True)))
+
+    def _pair(self, answered: _Answered, message: Reward) -> None:
+        episode, step, reward, code, applied = message
         if answered.paired or not step or not self._open or self._agent.finished:
             return
         answered.paired = True
-        answered.previous = applied = message[4:]
+        answered.previous = applied
         outcome = _OUTCOMES[code]
         before = self._answered.get((episode, step - 1), self._gap)
         signals = next_signals = self._no_signals

@@ -14,6 +14,7 @@ from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.migration import from_format_1
 from nsl_ros.loop.task_message import decode_task, encode_task
+from nsl_ros.runs.upgrades import with_command_limits
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import Settings
 from nsl_ros.settings.schema import Values
@@ -128,9 +129,10 @@ class Checkpoint:
         boundary = snapshot("boundary", shared) if description["boundary"] else None
         if version == 1:
             latest, boundary = _migrated(latest), boundary and _migrated(boundary)
+        values = schema.check(description["values"])
         return cls(
-            task=decode_task(description["task"]),
-            values=schema.check(description["values"]),
+            task=with_command_limits(decode_task(description["task"]), values),
+            values=values,
             file_values=schema.check(description["file_values"]),
             latest=latest,
             boundary=boundary,
