@@ -15,8 +15,9 @@ from nsl_ros.task import Array
 _LAMBDA = 0.95
 # The price of doubt, in units of the rewards' scale, and the share that a curious episode pays.
 _CAUTION, _BOLD = 0.6, 0.25
-# Caution grows in step with doubt up to about here, and then ever more slowly.
-_LOST = 5.0
+# Doubt up to the first of these is free, or a policy would stop short of its goal to stay among
+# more data. Its price then grows in step with it up to about the second, and ever more slowly.
+_HARMLESS, _LOST = 0.3, 5.0
 # No value is believed to be this many times the scale below the usual reward.
 _WORST = 30.0
 
@@ -39,8 +40,10 @@ class Returns:
         # Curiosity levels off and caution does not, so a curious episode goes just past the known.
         lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * _CAUTION
         novelty, unknown = doubt / (doubt + world.novel), doubt / (1 + doubt)
-        self._doubt_slopes = lure * (1 - novelty) / (doubt + world.novel) - fear / (_LOST + doubt)
-        paid = rewards.reshape(shape) + lure * novelty - fear * np.log1p(doubt / _LOST)
+        excess = np.maximum(doubt - _HARMLESS, 0)
+        self._doubt_slopes = lure * (1 - novelty) / (doubt + world.novel)
+        self._doubt_slopes -= fear * (excess > 0) / (_LOST + excess)
+        paid = rewards.reshape(shape) + lure * novelty - fear * np.log1p(excess / _LOST)
         paid *= 1 - self._carry
         self._events, self._ending = None, np.zeros(shape)
         if payoff.has_events:
