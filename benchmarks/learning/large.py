@@ -63,9 +63,7 @@ def _measure(name: str, seed: int, counts: Sequence[int]) -> list[float]:
     target, returns = TASKS[name], []
 
     def judge(decisions: int, cpu_seconds: float, policy: Policy) -> bool:
-        result = score(
-            policy, target.task, target.starts, target.repeat, policy.needs_previous_action
-        )
+        result = score(policy, target.task, target.starts, target.repeat)
         returns.append(result.mean_return)
         print(
             f"| {name} | {seed} | {decisions * target.repeat:,} | {result.mean_return:.4g} "

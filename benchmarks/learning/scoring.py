@@ -25,10 +25,8 @@ class Point(NamedTuple):
     mean_return: float
 
 
-def score(
-    policy: Callable[..., Any], name: str, starts: int, repeat: int = 1, delayed: bool = False
-) -> Score:
-    """Each action is held for `repeat` steps. A `delayed` policy is also given the last one."""
+def score(policy: Callable[..., Any], name: str, starts: int, repeat: int = 1) -> Score:
+    """Each action is held for `repeat` steps."""
     if name.startswith("dm_control/"):
         os.environ.setdefault("MUJOCO_GL", "disable")
         name = f"shimmy:{name}"
@@ -36,10 +34,11 @@ def score(
     returns, successes = [], 0
     for start in range(starts):
         observation, _ = env.reset(seed=_FIRST_START + start)
-        total, over, steps, action = 0.0, False, 0, None
+        total, over, steps = 0.0, False, 0
+        act = policy.start() if hasattr(policy, "start") else policy
         while not over:
             if steps % repeat == 0:
-                action = policy(observation, action) if delayed else policy(observation)
+                action = act(observation)
             observation, reward, terminated, truncated, info = env.step(action)
             total, over, steps = total + float(reward), terminated or truncated, steps + 1
         returns.append(total)

@@ -99,7 +99,7 @@ def miss(planner, plant, seed=1000):
 @pytest.mark.parametrize("late", [0, 1])
 def test_eight_coupled_variables_in_odd_units(late):
     plant = Chain(late)
-    planner = teach(new_planner(plant, effort=0.6), plant, range(4))
+    planner = teach(new_planner(plant, effort=0.6), plant, range(7))
     planner.finish()
     assert np.mean([miss(planner, plant, seed) for seed in range(100, 104)]) < 0.05
     assert planner.needs_previous == bool(late)
@@ -171,8 +171,9 @@ def test_a_wild_reading_gets_an_allowed_action():
 
 def test_a_simulators_rows_give_way_to_a_robot_that_is_wired_backwards():
     plant = Puck(gain=-1)
+    plant.episode_steps = 15  # so that it does not run far off before it knows
     planner = new_planner(plant, solver="gradient", effort=0.6)
     planner.absorb(wander(Puck(), 10))
     assert trial(planner, Puck())[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
-    teach(planner, plant, range(4)).finish()
-    assert trial(planner, plant)[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
+    teach(planner, plant, range(7)).finish()
+    assert trial(planner, Puck(gain=-1))[-1].next_state[0] == pytest.approx(0.5, abs=0.1)

@@ -230,3 +230,25 @@ def test_too_many_unordered_actions_are_refused():
     plant.task = dataclasses.replace(plant.task, action=(Action.among("key", range(65), False),))
     with pytest.raises(NslError, match=r"has 65 unordered action values; .* takes 64$"):
         new_planner(plant)
+
+
+class Hurried(Puck):
+    """The same mass, sampled at 1 kHz."""
+
+    episode_steps = 3000
+
+    def __init__(self):
+        super().__init__()
+        self.task = dataclasses.replace(self.task, period=0.001)
+
+    def step(self, action):
+        self.v += 0.001 * (3 * action[0] - self.v)
+        self.x += 0.001 * self.v
+        return (self.x, self.v), -((self.x - 0.5) ** 2), Outcome.RUNNING
+
+
+def test_a_plant_that_is_sampled_very_fast_is_planned_for_at_its_own_pace():
+    plant = Hurried()
+    planner = teach(new_planner(plant), plant, [3])
+    assert planner.discount == pytest.approx(1 - 0.001 / 4)
+    assert trial(planner, plant, seed=3)[-1].next_state[0] == pytest.approx(0.5, abs=0.1)

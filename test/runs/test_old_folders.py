@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from nsl_ros import SavedRun, load_policy
+from nsl_ros.errors import NslError
 
 CAR = [[-0.5, 0.02], [-0.9, -0.03], [0.2, 0.01]]
 PENDULUM = [[0.0, 0.0], [0.3, 1.0], [-0.3, -1.0]]
@@ -14,7 +15,8 @@ PENDULUM = [[0.0, 0.0], [0.3, 1.0], [-0.3, -1.0]]
 
 @pytest.fixture(autouse=True)
 def copies(in_scratch_folder):
-    shutil.copytree(Path(__file__).with_name("format_1"), ".", dirs_exist_ok=True)
+    for release in ("format_1", "format_2"):
+        shutil.copytree(Path(__file__).with_name(release), ".", dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,8 @@ def copies(in_scratch_folder):
         ("nsl", CAR, [0, 0, 1], [-0.3764, -0.437, -0.6366]),
         ("planner", CAR, [1, -1, -1], [-69.6998, -41.2859, -60.9991]),
         ("robot", PENDULUM, [0, 0, 0], [-0.0126, -0.0123, -0.0123]),
+        ("grid", CAR, [1, -1, -1], [-61.3012, -27.4543, -50.0861]),
+        ("gradient", CAR, [1, 1, 1], [-19.3523, -13.8887, -21.2469]),
     ],
 )
 def test_the_policy_is_the_one_that_was_saved(name, states, actions, values):
@@ -45,11 +49,19 @@ def test_the_records_are_whole(name, episodes, last_state, inherited):
     assert len(saved.inherited()) == inherited
 
 
-@pytest.mark.parametrize("name", ["nsl", "planner"])
+@pytest.mark.parametrize("name", ["nsl", "planner", "grid", "gradient"])
 def test_a_simulation_resumes(nsl, name):
     before = SavedRun(name).episodes()
     assert nsl("train", "--resume", "--out", name, "--steps", 55)[0] == 0
     assert (SavedRun(name).episodes()[:3], len(SavedRun(name).transitions())) == (before, 55)
+
+
+def test_a_format_1_plan_that_lacks_a_part_is_called_damaged():
+    arrays = dict(np.load("planner/checkpoint.npz"))
+    del arrays["latest/plan.model.motion.weights"]
+    np.savez("planner/checkpoint.npz", **arrays)
+    with pytest.raises(NslError, match=r"is damaged: it lacks 'plan.model.motion.weights'"):
+        load_policy("planner")
 
 
 def test_a_robots_time_carries_into_a_new_task(nsl):

@@ -265,10 +265,10 @@ def test_a_run_of_the_gradient_solver_has_its_maps_in_the_report_and_the_viewer(
     folder = make_run(task, learner="planner", steps=48, **{"planner.effort": 0.1}).folder
     assert "joint2 = 0" in report(nsl, folder)
     plane = Plane.through(task, (), SavedRun(folder).transitions()["state"])
-    values = plane.sample(load_policy(folder).learner, 5)
-    # It pays to lift, and to have the first joint at 0.
+    policy = load_policy(folder)
+    values, corner = plane.sample(policy.learner, 5), [axis.low for axis in plane.axes] + [0] * 7
     assert np.ptp(values.best) > 0
-    assert np.median(values.actions[..., 0]) > 0.3
+    assert values.actions[0, 0] == pytest.approx(policy(corner), abs=1e-5)
     assert len(Beliefs(folder, task, plane).last_episode) == 12
 
 

@@ -49,7 +49,7 @@ def _on_a_grid(job: Job, data: Dataset, random: np.random.Generator) -> Arrays:
 def _by_gradients(job: Job, data: Dataset, random: np.random.Generator) -> Arrays:
     policy = read_plan(job.plan, job.task, job.settings)
     last = policy if isinstance(policy, NetworkPolicy) else None
-    updates = updates_for(job)
+    updates = updates_for(job, last)
     dynamics, hindsight = fit_neural_dynamics(
         data, job.plan.get(DELAY, NO_DELAY), last.dynamics if last else None, updates, random
     )

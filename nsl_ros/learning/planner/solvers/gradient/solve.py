@@ -38,9 +38,11 @@ _HUBER = 3.0
 _FEW_VARIABLES = 4
 
 
-def updates_for(job: Job) -> int:
+def updates_for(job: Job, last: NetworkPolicy | None) -> int:
+    """With no networks to go on from, as after a grid, every row is new."""
+    new = len(job.backlog) + (0 if last else len(job.memory))
     fewest = _FINAL_UPDATES if job.final or not job.steps else _FEWEST_UPDATES
-    updates = min(max(len(job.backlog) / job.beat, fewest), _MOST_UPDATES)
+    updates = min(max(new / job.beat, fewest), _MOST_UPDATES)
     return int(job.settings.effort * updates) + 1
 
 
@@ -54,7 +56,7 @@ def improve(
 ) -> tuple[Networks, Outlook]:
     world, starter = World.of(job, data, dynamics, objective), Starter(data, random)
     networks = _starting_networks(data, starter.favoured, world, last, random)
-    updates = updates_for(job)
+    updates = updates_for(job, last)
     # A longer descent gets as far with smaller steps, and ends more precisely.
     care = min(_FEWEST_UPDATES / updates, 1) ** 0.5
     actor = Optimiser(networks.actor.layers, care * _ACTOR_RATE, updates, _LASSO)
