@@ -62,6 +62,11 @@ class Returns:
         self._gain_by_ending = payoff.stake - self._carry * (onward @ [1, payoff.stake])
         survived = np.cumprod(1 - self._ending, axis=0)
         self.alive = np.vstack([np.ones(len(curious)), survived[:-1]])
+        # What each episode earns in these steps alone, each step after an end at its stake.
+        self.earned = np.sum(
+            self.alive * paid + (1 - self._carry) * payoff.stake * (1 - survived), axis=0
+        )
+        self.survived = survived[-1]
         # The chance that each episode is still going, and where the model knows its way.
         self.credible = survived[-1] * (1 - unknown[-1])
 

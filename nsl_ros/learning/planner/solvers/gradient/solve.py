@@ -1,5 +1,7 @@
 """The gradient solver: it goes on training the last actor and critic, in the new model."""
 
+import copy
+
 import numpy as np
 
 from nsl_ros.learning.planner.experience import Indices
@@ -23,6 +25,7 @@ from nsl_ros.learning.planner.solvers.gradient.policy import (
 from nsl_ros.learning.planner.solvers.gradient.returns import Returns
 from nsl_ros.learning.planner.solvers.gradient.rollout import Rollout
 from nsl_ros.learning.planner.solvers.gradient.starts import Starter
+from nsl_ros.learning.planner.solvers.gradient.trial import best_actor
 from nsl_ros.learning.planner.solvers.gradient.world import World
 from nsl_ros.learning.planner.solvers.policy import Outlook
 
@@ -31,6 +34,8 @@ _ACTOR_RATE, _CRITIC_RATE, _LASSO = 0.007, 0.01, 0.03
 # A replan makes an update for each new beat, within these bounds. The last of a run makes more,
 # and so does the first on another run's rows.
 _FEWEST_UPDATES, _MOST_UPDATES, _FINAL_UPDATES = 60, 500, 250
+# The actors after these shares of the updates compete with the last one.
+_ON_TRIAL = (0, 0.5, 0.7, 0.85)
 _CRITIC_ROWS = 384
 # An error of more than this many times the usual one pulls the critic no harder.
 _HUBER = 3.0
@@ -61,15 +66,19 @@ def improve(
     care = min(_FEWEST_UPDATES / updates, 1) ** 0.5
     actor = Optimiser(networks.actor.layers, care * _ACTOR_RATE, updates, _LASSO)
     critic = Optimiser(networks.critic.layers, care * _CRITIC_RATE, updates, _LASSO)
-    starts = starter.draw()
-    for _ in range(updates):
+    starts, actors = starter.draw(), []
+    for update in range(updates):
+        if update in (int(share * updates) for share in _ON_TRIAL):
+            actors.append(copy.deepcopy(networks.actor))
         rollout = Rollout(world, networks.actor, starts, random)
         returns = Returns(world, networks.critic, rollout)
         actor.descend(rollout.actor_gradients(returns.sensitivity()))
         critic.descend(_critic_gradients(networks, returns, random))
         starts = starter.draw(rollout.end, returns.credible)
+    actors.append(networks.actor)
+    best = best_actor(world, actors, networks.critic, starter.for_a_trial(), random)
     age = job.steps / job.beat / max(len(data.coordinates) / _FEW_VARIABLES, 1)
-    return networks, Outlook.after(int(age), world.discount, world.payoff.flat)
+    return networks._replace(actor=best), Outlook.after(int(age), world.discount, world.payoff.flat)
 
 
 def _critic_gradients(

@@ -25,6 +25,12 @@ class Starter:
         # Rows, the better paid the likelier. One stray episode must not set every scale.
         self.favoured = random.choice(len(rewards), _FAVOURED_ROWS, p=weights / weights.sum())
 
+    def for_a_trial(self) -> Starts:
+        """Return greedy starts: half where real episodes began, and half at favoured rows."""
+        pools = self._firsts if len(self._firsts) else self.favoured, self.favoured
+        rows = np.concatenate([self._random.choice(pool, _EPISODES // 2) for pool in pools])
+        return Starts(self._data.start[rows], self._data.previous[rows], np.zeros(_EPISODES))
+
     def draw(self, last: Starts | None = None, credible: Array | float = 0.0) -> Starts:
         """`last` is where the last episodes ended, and `credible` how far each is believed."""
         data, random = self._data, self._random
