@@ -177,3 +177,23 @@ def test_a_simulators_rows_give_way_to_a_robot_that_is_wired_backwards():
     assert trial(planner, Puck())[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
     teach(planner, plant, range(7)).finish()
     assert trial(planner, Puck(gain=-1))[-1].next_state[0] == pytest.approx(0.5, abs=0.1)
+
+
+class FinedPuck(Puck):
+    def step(self, action):
+        state, reward, outcome = super().step(action)
+        return state, reward - 1000 * (self.x > 0.7), outcome
+
+
+def test_a_fine_does_not_drown_the_reward():
+    plant = FinedPuck()
+    planner = new_planner(plant, solver="gradient", effort=0.5)
+    planner.absorb(wander(plant, 8))
+    steps = trial(planner, plant, seed=3)
+    assert min(step.reward for step in steps) > -100
+    assert steps[-1].next_state[0] == pytest.approx(0.5, abs=0.2)
+
+
+def test_an_action_that_has_one_value_keeps_it():
+    plant = Chain(action=(Action("near", 2, 2), Action.among("far", [1])))
+    assert teach(new_planner(plant), plant, [0]).greedy(plant.readings(), (2.0, 1.0)) == (2, 1)
