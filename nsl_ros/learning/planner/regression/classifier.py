@@ -41,9 +41,9 @@ class Examples(NamedTuple):
 def choose_prior(
     examples: Examples, owner: Indices, local: bool, random: np.random.Generator
 ) -> tuple[Array, float]:
-    """Return the inverse_widths of each input and the amplitude that explain the examples best.
+    """Return the inverse width of each input and the amplitude that explain the examples best.
 
-    Inputs with the same `owner` share a inverse_widths. A `local` prior has only narrow units.
+    Inputs with the same `owner` share a width. A `local` prior has only narrow units.
     """
     ends, before, others = examples
     few = some(np.arange(len(ends)), _SEARCH_ROWS // 4, random)

@@ -25,7 +25,7 @@ _NOISE = (-2.5, 3.0, -6.5, 0.5)
 
 
 class Prior(NamedTuple):
-    """Standard deviations, but for `inverse_widths`, which is one over each width."""
+    """All but the inverse widths are standard deviations."""
 
     inverse_widths: Array
     slope: Array

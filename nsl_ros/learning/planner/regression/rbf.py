@@ -37,7 +37,7 @@ def gaussians(inputs: Array, centres: Array, inverse_widths: Array) -> Array:
 @dataclasses.dataclass(frozen=True)
 class RbfNetwork:
     centres: Array  # units × inputs
-    inverse_widths: Array  # units × inputs: one over the width
+    inverse_widths: Array  # units × inputs
     weights: Array  # units × outputs
     trend: Array  # inputs × outputs
     bias: Array  # outputs
