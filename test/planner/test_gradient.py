@@ -185,13 +185,14 @@ class FinedPuck(Puck):
         return state, reward - 1000 * (self.x > 0.7), outcome
 
 
-def test_a_fine_does_not_drown_the_reward():
+def test_it_keeps_clear_of_a_fine_that_lies_beside_the_best_place():
     plant = FinedPuck()
     planner = new_planner(plant, solver="gradient", effort=0.5)
     planner.absorb(wander(plant, 8))
     steps = trial(planner, plant, seed=3)
     assert min(step.reward for step in steps) > -100
-    assert steps[-1].next_state[0] == pytest.approx(0.5, abs=0.2)
+    # The fine is 4,000 times the usual cost, so the margin is wide; but it does leave its start.
+    assert steps[0].state[0] + 0.5 < steps[-1].next_state[0] < 0.45
 
 
 def test_an_action_that_has_one_value_keeps_it():
