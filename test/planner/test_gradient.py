@@ -34,6 +34,19 @@ def test_the_solver_suits_the_task(variables, action, asked, solver):
     assert choose_solver(task, variables, PlannerSettings(solver=asked)) == solver
 
 
+@pytest.mark.parametrize(
+    ("asked", "solver"), [("auto", Solver.GRID), ("gradient", Solver.GRADIENT)]
+)
+def test_a_run_that_began_on_a_grid_stays_there_unless_told(asked, solver):
+    plant = Puck()
+    spare = (Action("a", -1, 1), Action("b", -1, 1))
+    plant.task = dataclasses.replace(plant.task, action=plant.task.action + spare)
+    planner = new_planner(plant, solver=asked, effort=0.02)
+    planner.restore(teach(new_planner(plant, solver="grid", effort=0.02), plant, [0]).save())
+    planner.finish()
+    assert planner.save()["plan.solver"] == solver
+
+
 class Pendulum:
     """Its angle wraps, its motor is late, and it fails if it turns too fast."""
 

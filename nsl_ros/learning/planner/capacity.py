@@ -13,14 +13,19 @@ _FINE_GRID, _CONTINUOUS_ON_A_GRID = 4, 2
 _ROUNDING = 1e-6
 
 
-def choose_solver(task: Task, variables: int, settings: PlannerSettings) -> Solver:
-    """`variables` is their number as the data show it."""
+def choose_solver(
+    task: Task, variables: int, settings: PlannerSettings, had_grid: bool = False
+) -> Solver:
+    """`variables` is their number as the data show it.
+
+    A run that `had_grid` over as many keeps it, since new networks would at first act worse.
+    """
     if settings.solver == "gradient" or variables > grid.MAX_VARIABLES:
         return Solver.GRADIENT
     continuous = sum(not action.values and action.low < action.high for action in task.action)
     # Gradients say little about a choice among a few actions, so there a coarse grid is better.
     suits = not continuous or (variables <= _FINE_GRID and continuous <= _CONTINUOUS_ON_A_GRID)
-    return Solver.GRID if suits or settings.solver == "grid" else Solver.GRADIENT
+    return Solver.GRID if suits or had_grid or settings.solver == "grid" else Solver.GRADIENT
 
 
 def likely_solver(task: Task, settings: PlannerSettings) -> Solver:

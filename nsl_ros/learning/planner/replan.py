@@ -17,6 +17,7 @@ from nsl_ros.learning.planner.objective.fit import fit_objective
 from nsl_ros.learning.planner.plan import DELAY, Solver, read_plan, write_plan
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.planner.solvers.gradient.solve import improve, updates_for
+from nsl_ros.learning.planner.solvers.grid.policy import GridPolicy
 from nsl_ros.learning.planner.solvers.grid.solve import solve
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 
@@ -33,10 +34,13 @@ def replan(job: Job) -> Result:
         raise Diverged(f"a state or reward reached {largest:.3g}; the planner takes {_LARGEST:g}")
     seen = Experience.of(rows, task)
     coordinates = find_coordinates(task, seen.state, seen.next_state)
-    if choose_solver(task, len(coordinates), job.settings) == Solver.GRID:
+    last = read_plan(job.plan, task, job.settings)
+    had_grid = isinstance(last, GridPolicy) and len(last.coordinates) == len(coordinates)
+    if choose_solver(task, len(coordinates), job.settings, had_grid) == Solver.GRID:
         return Result(memory, _on_a_grid(job, Dataset(task, seen, coordinates), random))
     coordinates = with_derived(with_turning(coordinates, task, seen), task, seen)
-    return Result(memory, _by_gradients(job, Dataset(task, seen, coordinates), random))
+    networks = last if isinstance(last, NetworkPolicy) else None
+    return Result(memory, _by_gradients(job, Dataset(task, seen, coordinates), networks, random))
 
 
 def _on_a_grid(job: Job, data: Dataset, random: np.random.Generator) -> Arrays:
@@ -46,9 +50,9 @@ def _on_a_grid(job: Job, data: Dataset, random: np.random.Generator) -> Arrays:
     return write_plan(Solver.GRID, dynamics, objective, outlook, tables.arrays())
 
 
-def _by_gradients(job: Job, data: Dataset, random: np.random.Generator) -> Arrays:
-    policy = read_plan(job.plan, job.task, job.settings)
-    last = policy if isinstance(policy, NetworkPolicy) else None
+def _by_gradients(
+    job: Job, data: Dataset, last: NetworkPolicy | None, random: np.random.Generator
+) -> Arrays:
     updates = updates_for(job, last)
     dynamics, hindsight = fit_neural_dynamics(
         data, job.plan.get(DELAY, NO_DELAY), last.dynamics if last else None, updates, random
