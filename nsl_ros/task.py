@@ -21,6 +21,7 @@ MAX_ACTION_VALUES = 1024
 MAX_NAME_LENGTH = 200
 # Gymnasium writes "no bound" as the largest float32.
 _NO_BOUND = 1e30
+_SAG = 0.005  # of its range, by which a joint that was sent to its limit may pass it
 
 
 class Outcome(enum.IntEnum):
@@ -109,6 +110,11 @@ class Action:
             )
         floats = tuple(map(float, values))
         return cls(name, min(floats), max(floats), floats, ordered)
+
+    def can_start_from(self, pose: float, period: float) -> bool:
+        """Whether a position is within a step of its limits, or only sags past them."""
+        margin = max(self.max_rate * period, _SAG * (self.high - self.low))
+        return self.low - margin <= pose <= self.high + margin
 
     def in_force(self, value: float) -> float:
         """Like `nearest`, but under a rate limit a command passes between its listed values."""

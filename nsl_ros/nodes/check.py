@@ -62,6 +62,8 @@ def _check(host: Host) -> None:
     if faults := [finding.text for finding in findings if finding.remedy]:
         raise NslError(f"the robot is not ready: {faults[0]}")
     print("The robot is ready.")
+    if not inspection.saw_change:
+        print("But no reading changed, so it is either at rest or frozen. `nsl jog` tells which.")
 
 
 def _remedy(host: Host, topic: str, kind: type, others: str) -> str:

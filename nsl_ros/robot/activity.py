@@ -73,7 +73,7 @@ class Activity(abc.ABC):
     def brake_to_rest(self) -> bool:
         """Brake for one tick after a stop, and say whether the robot may now be let go."""
         if not self.proof.holds:
-            return self.proof.nudges.take_back()
-        self.hardware.look()
+            return bool(self.hardware.gate.positions) or self.proof.nudges.take_back()
+        self.hardware.look(mended=True)
         self.hardware.response.check(self.hardware.now, self.hardware.gate.in_force)
         return self.guard.brake(until_still=True)

@@ -18,7 +18,11 @@ class LostSignal(Fault):
 
 
 class Implausible(LostSignal):
-    """The readings contradict one another or the commands, so nothing may act on them."""
+    """The readings contradict one another or the commands, so no learner may act on them."""
+
+
+class Offset(Implausible):
+    """A reading has jumped by a known amount, so a brake can still allow for it."""
 
 
 class Stop(Fault):

@@ -7,9 +7,6 @@ from nsl_ros.robot.fault import Fault
 from nsl_ros.robot.signals import Signals
 from nsl_ros.task import Task, Vector
 
-# A joint that was sent to its limit may sag past it, by this share of its range.
-_SAG = 0.005
-
 
 class Gate:
     """Sends only finite commands of the right length, within the limits of value and rate."""
@@ -28,6 +25,7 @@ class Gate:
         self._send = send
         self._latched: Vector | None = None
         self._changed = -math.inf
+        self._has_let_go = False
         self.in_force: Vector = tuple(action.safe for action in task.action)
 
     @property
@@ -41,8 +39,13 @@ class Gate:
 
     def open(self) -> None:
         """The robot is being armed, and may have been moved by hand."""
-        self._latched = None
+        self._latched, self._has_let_go = None, False
         self.in_force = self.safe
+
+    def let_go(self) -> None:
+        """The robot is being put somewhere else, and an old position target would pull it back."""
+        self.open()
+        self._has_let_go = True
 
     def push(self, target: Sequence[float], now: float, urgent: bool = False) -> None:
         """Move toward a target. An `urgent` one brakes, so only a position keeps its rate limit."""
@@ -68,6 +71,7 @@ class Gate:
     def stop(self) -> None:
         """Send the safe command, whatever the rate limit."""
         self._latched = self.in_force = self.safe
+        self._has_let_go = False
         self._send(self.in_force)
 
     def distrust_pose(self) -> None:
@@ -77,17 +81,16 @@ class Gate:
 
     def repeat(self) -> None:
         """Send the command in force again, for a receiver that has lost it or times out."""
-        self._send(self.in_force)
+        if not self._has_let_go:
+            self._send(self.in_force)
 
     def check_pose(self) -> None:
         """Refuse a joint that is so far outside its limits that holding it would make it jump."""
-        for signal, action, (low, high) in zip(
-            self.positions, self._task.action, self.limits, strict=False
-        ):
-            margin = max(action.max_rate * self._task.period, _SAG * (high - low))
-            if not low - margin <= signal.value <= high + margin:
+        for signal, action in zip(self.positions, self._task.action, strict=False):
+            if not action.can_start_from(signal.value, self._task.period):
                 raise Fault(
-                    f"signal {signal.name} is {signal.value:.4g}, outside {low:g} to {high:g}",
+                    f"signal {signal.name} is {signal.value:.4g}, "
+                    f"outside {action.low:g} to {action.high:g}",
                     remedy=f"move the joint back, or widen actions.{action.name}",
                 )
 

@@ -45,6 +45,8 @@ class Hardware:
     def open(self) -> None:
         """Commands are about to begin."""
         self._limit_scope, self._armed_at = {}, self.now
+        for signal in self.signals.all:
+            signal.offset = 0.0
         self.gate.open()
         self.response.restart(self.now, self.gate.in_force)
         self.restart_time()
@@ -53,9 +55,9 @@ class Hardware:
         """Count the formulas' `time` from now, and have `held` forget."""
         self.scope, self._since = {}, self.now
 
-    def look(self) -> Scope:
+    def look(self, mended: bool = False) -> Scope:
         """Return the present values of all names, for a formula that is not part of a step."""
-        signals = self.signals.read(self.now)
+        signals = (self.signals.read_mended if mended else self.signals.read)(self.now)
         if len(self.drawn) != len(self.settings.draw):
             self.drawn = self.meaning.draw(signals, np.random.default_rng(0))
         self.meaning.fill(self.scope, signals + self.drawn, self.gate.in_force, self.elapsed)

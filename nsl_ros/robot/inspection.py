@@ -40,6 +40,10 @@ class Inspection:
             if np.isfinite(signal.time):
                 self._samples[signal.name][signal.time] = signal.unwrapped
 
+    @property
+    def saw_change(self) -> bool:
+        return any(len({*samples.values()}) > 1 for samples in self._samples.values())
+
     def findings(self, now: float) -> Iterator[Finding]:
         sound = all(self.arrivals.values())
         for topic, times in self.arrivals.items():
@@ -82,8 +86,6 @@ class Inspection:
         )
         if gap > signal.max_age:
             return Finding(text, f"publish faster, or raise {setting}.max_age above {gap:.2f} s")
-        if len(set(values)) == 1:
-            text += "; it never changed, so it is at rest or frozen, which `nsl jog` tells apart"
         return Finding(text)
 
     def _task(self, now: float) -> Iterator[Finding]:

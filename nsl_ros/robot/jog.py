@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from nsl_ros.robot.activity import Activity, Phase
+from nsl_ros.robot.drive import MOTOR_OFF
 from nsl_ros.robot.fault import Fault, Implausible, Stop
 from nsl_ros.robot.hardware import Hardware
 from nsl_ros.robot.meaning import holds, value_of
 from nsl_ros.robot.nudges import Script
 from nsl_ros.robot.reset import Reset, ResetService, ResetTimeout
-from nsl_ros.robot.response import MOTOR_OFF
 from nsl_ros.robot.step_response import CLEAR, StepResponse
 from nsl_ros.task import Array
 
@@ -62,17 +62,24 @@ class Jog(Activity):
         self._say(f"commands are capped by --power {self._power:g}: {caps}")
         rest = yield from self._record(2 * _REST_SECONDS, lambda: self._home)
         self._noise = np.maximum(rest[:, 1:].std(axis=0), 1e-3)
-        if self._settings.guard.command:  # a rig that coasts needs its formulas after any push
+        # A rig that coasts needs its formulas after any push, and a servo its pose at any stop.
+        if self._settings.guard.command or self.hardware.gate.positions:
             yield from self._prove()
         unmoved = []
         for index, (name, (low, high)) in enumerate(limits):
-            for reach in filter(None, (high - self._home[index], low - self._home[index])):
-                if not (yield from self._try_direction(index, name, reach)):
-                    unmoved.append(f"{name} {reach:+.3g}")
-                    self._say(f"{unmoved[-1]}: nothing moved")
+            reaches = (high - self._home[index], low - self._home[index])
+            moved = False
+            for reach in reaches:
+                if abs(reach) < (high - low) / 10:
+                    continue  # it is at that limit
+                if (yield from self._try_direction(index, name, reach)):
+                    moved = True
+                else:
+                    self._say(f"{name} {reach:+.3g}: nothing moved; is it against a stop?")
+            unmoved += [name] * (not moved)
         if unmoved:
             raise Fault(
-                f"no response: nothing moved at {', '.join(unmoved)}",
+                f"no response: nothing moved either way for {', '.join(unmoved)}",
                 remedy=f"{MOTOR_OFF}, and that the driver is not frozen; "
                 "if the dead band is larger than this, raise --power",
             )
@@ -82,7 +89,7 @@ class Jog(Activity):
     def _prove(self) -> Script[None]:
         if not self.proof.holds:
             yield from self._calm()
-            yield from self.proof.run(self._power, every_formula=True)
+            yield from self.proof.run(self._power)
 
     def _try_direction(self, index: int, name: str, reach: float) -> Script[bool]:
         """First a ramp, which ends as soon as anything moves, and only then a step."""
@@ -111,10 +118,11 @@ class Jog(Activity):
         yield from self._calm()
         # Whatever drift is left must not pass for a response.
         rest = yield from self._record(_REST_SECONDS, lambda: self._home)
-        hardware, target, rows = self.hardware, list(self._home), []
-        slope, level = np.polyfit(rest[:, 0] - hardware.now, rest[:, 1:], 1)
-        noise = np.maximum(self._noise, np.abs(slope) * _REST_SECONDS / CLEAR)
+        hardware, target, rows = self.hardware, list(self._home), rest.tolist()
         start, end = hardware.now, hardware.now + seconds
+        slope, level = np.polyfit(rest[:, 0] - start, rest[:, 1:], 1)
+        steps = [signal.track.grain.resolution / 2 for signal in hardware.signals.all]
+        noise = np.max([self._noise, np.abs(slope) * _REST_SECONDS / CLEAR, steps], axis=0)
         while hardware.now < end:
             target[index] = self._home[index] + offset(hardware.now - start)
             self._command(target)
@@ -124,7 +132,7 @@ class Jog(Activity):
             times = table[:, 0] - start
             response = StepResponse(times, table[:, 1:] - level - np.outer(times, slope), noise)
             if response.moved:
-                end = min(end, hardware.now + follow)
+                end = min(end, max(hardware.now + follow, start + 2 * follow))
         hardware.gate.rest(hardware.now)
         return response
 

@@ -9,25 +9,25 @@ from collections.abc import Callable, Generator
 from typing import TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from nsl_ros.robot.first_motion import FEWEST_SAMPLES, first_changes
 from nsl_ros.robot.hardware import TICK_SECONDS, Hardware
-from nsl_ros.task import Array
+from nsl_ros.robot.plausibility.track import PLAY
+from nsl_ros.task import Array, Vector
 
 _T = TypeVar("_T")
 # Work that takes time: it yields at each tick, and returns its result.
 Script = Generator[None, None, _T]
 
-_LISTEN = 1.3  # response times
-_CLEAR = 2.0  # times the most that a signal moved by itself in as long
-_SMOOTHING = (3, 10)  # ticks: for a quick response, and for one that is deep in noise
-_LASTING = 4  # ticks, which one wild sample cannot fill
+# In response times. A robot that sways is listened to for longer, to see a whole swing.
+_LISTEN, _LISTEN_TO_SWAY = 1.3, 3.5
 
 
 class Nudges:
     def __init__(self, hardware: Hardware) -> None:
         self._hardware = hardware
         self._action = 0
+        self._home: Vector = ()
         self._strength = self._impulse = self._time = 0.0
         self._tick = TICK_SECONDS  # the longest in this nudge: a simulator's clock may run fast
 
@@ -35,7 +35,7 @@ class Nudges:
         """Command at each tick, and return rows of the time and each signal, from now on."""
         hardware = self._hardware
         start, rows = hardware.now, [self.row()]
-        while hardware.now - start < seconds or len(rows) <= max(_SMOOTHING) + 1:
+        while hardware.now - start < seconds or len(rows) < FEWEST_SAMPLES:
             command()
             yield
             rows.append(self.row())
@@ -44,15 +44,31 @@ class Nudges:
     def row(self) -> list[float]:
         return [self._hardware.now, *(signal.unwrapped for signal in self._hardware.signals.all)]
 
-    def nudge(self, action: int, push: float, seconds: float) -> Script[tuple[Array, Array]]:
-        """Return each signal's first clear change, or 0 if it had none; and its whole range."""
+    def nudge(self, action: int, push: float, seconds: float) -> Script[tuple[Array, bool]]:
+        """Return each signal's first clear change, or 0; and whether the robot was at rest."""
         hardware, patience = self._hardware, self._hardware.settings.response_time
+        tracks = [signal.track for signal in hardware.response.drives[action].witnesses]
         self._strength = self._impulse = 0.0
-        quiet = yield from self.record(_LISTEN * patience, lambda: self._push(0.0))
+        self._action, self._home = (
+            action,
+            hardware.gate.in_force if hardware.gate.positions else hardware.gate.safe,
+        )
+        levels, sways = [track.value for track in tracks], False
+
+        def listen() -> None:
+            nonlocal sways
+            self._push(0.0)
+            for track, level in zip(tracks, levels, strict=True):
+                sways |= abs(track.value - level) > track.grain.blur + PLAY / 2
+
+        quiet = yield from self.record(_LISTEN * patience, listen)
+        if sways:
+            quiet = np.vstack(
+                [quiet, (yield from self.record(_LISTEN_TO_SWAY * patience, listen))[1:]]
+            )
         ramp = min(abs(push) / hardware.meaning.task.action[action].max_rate, patience)
-        self._action, self._strength = action, abs(push)
+        self._strength, self._tick = abs(push), TICK_SECONDS
         self._time = start = hardware.now
-        self._tick = TICK_SECONDS
         # Only what moves before the backward push counts, so its direction is never in doubt.
         rows = yield from self.record(
             patience + ramp, lambda: self._push(push * (hardware.now - start < seconds + ramp))
@@ -60,15 +76,18 @@ class Nudges:
         while not self.take_back():
             yield
         self._strength = self._impulse = 0.0
-        ranges = np.ptp(rows[:, 1:], axis=0)
-        quick, slow = (self._first_changes(quiet[:, 1:], rows[1:, 1:], n) for n in _SMOOTHING)
-        return np.where(quick, quick, slow), ranges
+        resolutions = np.array([signal.track.grain.resolution for signal in hardware.signals.all])
+        return first_changes(quiet[:, 1:], rows[1:, 1:], resolutions, sways), not sways
 
     def take_back(self) -> bool:
         """Push against whatever a nudge has added so far, and say whether none is left."""
+        gate = self._hardware.gate
+        if gate.positions:
+            if self._strength:
+                self._push(0.0)
+            return not self._strength or gate.in_force == gate.within_limits(self._home)
         self._account()
         owed = abs(self._impulse)
-        gate = self._hardware.gate
         is_one_way = gate.safe[self._action] in gate.limits[self._action]
         if is_one_way or owed <= self._strength * TICK_SECONDS / 50:
             return True
@@ -81,7 +100,7 @@ class Nudges:
     def _push(self, push: float) -> None:
         self._account()
         gate = self._hardware.gate
-        target = list(gate.safe)
+        target = list(self._home)
         target[self._action] += push
         gate.push(target, self._hardware.now)
 
@@ -92,27 +111,3 @@ class Nudges:
             self._impulse += push * (hardware.now - self._time)
             self._tick = max(self._tick, hardware.now - self._time)
         self._time = hardware.now
-
-    def _first_changes(self, quiet: Array, pushed: Array, width: int) -> Array:
-        """Compare the motion after the push with that of the time before it."""
-        smooth = sliding_window_view(np.vstack([quiet, pushed]), width, axis=0).mean(axis=2)
-        calm = smooth[: -len(pushed)]
-        changes = smooth[-len(pushed) :] - calm[-1]
-        lags = np.minimum(np.arange(len(pushed)) + width, len(calm) - 1)
-        drift = np.array([np.abs(calm[lag:] - calm[:-lag]).max(axis=0) for lag in lags])
-        resolutions = np.array(
-            [signal.track.grain.resolution for signal in self._hardware.signals.all]
-        )
-        bound = np.maximum.accumulate(drift) + resolutions / 2
-        # A rebound can be clearer than the push itself, so fainter motion must agree.
-        clear, faint = (_first_direction(changes, size * bound) for size in (_CLEAR, 1.0))
-        sizes: Array = clear * (clear == faint) * (clear * changes).max(axis=0)
-        return sizes
-
-
-def _first_direction(changes: Array, bound: Array) -> Array:
-    """Return, for each column, the sign of the first lasting change beyond the bound, or 0."""
-    signs = np.sign(changes) * (np.abs(changes) > bound)
-    lasting = np.trunc(sliding_window_view(signs, _LASTING, axis=0).mean(axis=2))
-    directions: Array = lasting[np.abs(lasting).argmax(axis=0), np.arange(changes.shape[1])]
-    return directions

@@ -9,6 +9,7 @@ from nsl_ros.robot.meaning import holds, value_of
 
 # Starts the reset service, and returns a function that says whether it has answered.
 ResetService = Callable[[], Callable[[], bool]]
+_POSE_SECONDS = 0.05
 
 
 class ResetTimeout(Fault):
@@ -27,6 +28,7 @@ class Reset:
             self._answered = service()
         self.awaits_service = self._answered is not None
         self.awaits_person = self._settings.manual and by_hand
+        self._was_moved = self.awaits_service or self.awaits_person
         self.restart_clock()
 
     def restart_clock(self) -> None:
@@ -46,6 +48,8 @@ class Reset:
         if self.awaits_person or self.awaits_service:
             self._wait()
             return False
+        if self._was_moved and hardware.gate.positions and not self._take_up_pose():
+            return False
         if target := self.target:
             if self._divergence.grows(hardware.gate.demand(target), elapsed):
                 raise Fault("the reset diverges", remedy="check the signs in reset.command")
@@ -61,10 +65,25 @@ class Reset:
             )
         return False
 
+    def _take_up_pose(self) -> bool:
+        """Start the targets afresh from the new pose, once there has been time to hear of it."""
+        hardware = self._hardware
+        heard = min(signal.time for signal in hardware.gate.positions)
+        if hardware.elapsed - self._since - (hardware.now - heard) < _POSE_SECONDS:
+            return False
+        self._was_moved = False
+        hardware.gate.check_pose()
+        hardware.gate.open()
+        hardware.response.restart(hardware.now, hardware.gate.in_force)
+        return True
+
     def _wait(self) -> None:
         hardware = self._hardware
         self._since = hardware.elapsed
-        hardware.gate.rest(hardware.now)
+        if self.awaits_service and hardware.gate.positions:
+            hardware.gate.let_go()
+        else:
+            hardware.gate.rest(hardware.now)
         if not (self._answered and self.awaits_service):
             hardware.allow_handling()
             return

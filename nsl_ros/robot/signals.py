@@ -3,12 +3,12 @@
 import collections
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.plants.rigs.mock import JOINT_STATE
-from nsl_ros.robot.fault import Implausible, LostSignal
+from nsl_ros.robot.fault import Implausible, LostSignal, Offset
 from nsl_ros.robot.plausibility import Doubt
 from nsl_ros.robot.plausibility.agreement import Agreement
 from nsl_ros.robot.plausibility.sources import FALLS_SECONDS, Sources
@@ -54,6 +54,7 @@ class Signal:
         self._stamp_lag = 0.0
         self._doubt: Doubt | None = None
         self._doubted = 0.0
+        self.offset = 0.0  # of the jumps that have stopped the robot since it was armed
 
     @property
     def source(self) -> str:
@@ -89,6 +90,7 @@ class Signal:
         self._sampled = time
         if doubt := self.track.add(value, time):
             self.doubt(doubt, now)
+            self.offset += doubt.jump
         if self.track.withholds:
             self.time = time if self.time > -math.inf else self.time
             return
@@ -100,7 +102,9 @@ class Signal:
     def doubt(self, doubt: Doubt, now: float) -> None:
         """Distrust the signal for a while. A doubt that follows from an earlier one is not news."""
         if not self.settings.trusted:
-            self._doubt, self._doubted = self._standing_doubt(now) or doubt, now
+            standing = self._standing_doubt(now)
+            self._doubt = standing if standing and not standing.jump else doubt
+            self._doubted = now
 
     def fault(self, now: float) -> LostSignal | None:
         """Return why the value cannot be trusted, if it cannot."""
@@ -108,7 +112,7 @@ class Signal:
             return LostSignal(f"signal {self.name} ({self.source}) {problem}")
         if self._doubt and (doubt := self._standing_doubt(now)):
             cause = f"signal {self.name} ({self.source}) {doubt.cause}"
-            return Implausible(cause, remedy=doubt.remedy)
+            return (Offset if doubt.jump else Implausible)(cause, remedy=doubt.remedy)
         return None
 
     def excuse(self, now: float) -> None:
@@ -190,6 +194,16 @@ class Signals:
             raise faults[0]
         return self.latest
 
+    def read_mended(self, now: float) -> Vector:
+        """Like `read`, but take the jump out of a reading whose zero has moved."""
+        values = []
+        for signal in self.all:
+            if (fault := signal.fault(now)) and not isinstance(fault, Offset):
+                raise fault
+            offset = 0.0 if signal.settings.differentiate else signal.offset
+            values.append(signal.value - offset)
+        return tuple(values)
+
     def _pair_up(self) -> Iterator[tuple[Signal, Agreement]]:
         joints = [s for s in self.all if s.settings.joint and not s.settings.trusted]
         speeds = {s.settings.joint: s for s in joints if s.settings.field == "velocity"}
@@ -263,3 +277,9 @@ def _least_range(scan: Any) -> float:
     low, high = scan.range_min, scan.range_max
     valid = [r or high for r in scan.ranges if r >= low or r in (0, -math.inf)]
     return float(min(max(min(valid), low), high)) if valid else math.nan
+
+
+def named(signals: Sequence[Signal]) -> str:
+    topics = ", ".join(dict.fromkeys(signal.settings.topic for signal in signals))
+    names = ", ".join(signal.name for signal in signals)
+    return f"signal{'s' * (len(signals) > 1)} {names} on {topics}"

@@ -13,7 +13,7 @@ _ONSET_STEP = 0.004  # s
 
 @dataclasses.dataclass(frozen=True)
 class StepResponse:
-    times: Array  # since the step
+    times: Array  # since the step, starting a little before it
     changes: Array  # a column for each signal, from its level before
     noise: Array
 
@@ -37,19 +37,19 @@ class StepResponse:
     def delay(self, orders: Sequence[int]) -> float:
         """Return when the response to a step began.
 
-        A signal of order n is flat until then, and grows as time to the n after: a force moves a
-        speed with order 1 and a position with order 2. One more power allows for gravity and drag.
+        A signal of order n goes on smoothly until then, and after it also grows as time to the n:
+        a force moves a speed with order 1 and a position with order 2. One more power allows for
+        gravity and drag. Every signal that moved has its say.
         """
-        signal = min(
-            np.flatnonzero(self.clarity > CLEAR).tolist(),
-            key=lambda i: (orders[i], -self.clarity[i]),
-        )
-        changes = self.changes[:, signal]
+        smooth = self.times[:, None] ** np.arange(3)
 
-        def misfit(onset: float) -> float:
+        def misfit(onset: float, signal: int) -> float:
             since = np.maximum(self.times - onset, 0.0)[:, None]
-            terms = since ** (orders[signal] + np.arange(2))
-            fitted = terms @ np.linalg.lstsq(terms, changes, rcond=None)[0]
-            return float(np.sum((fitted - changes) ** 2))
+            terms = np.hstack([smooth, since ** (orders[signal] + np.arange(2))])
+            changes = self.changes[:, signal]
+            errors = terms @ np.linalg.lstsq(terms, changes, rcond=None)[0] - changes
+            return float(np.log(np.mean(errors**2) + 1e-4 * self.noise[signal] ** 2))
 
-        return float(min(np.arange(0.0, self.times[-1] - 5 * _ONSET_STEP, _ONSET_STEP), key=misfit))
+        moved = np.flatnonzero(self.clarity > CLEAR).tolist()
+        onsets = np.arange(0.0, self.times[-1] - 5 * _ONSET_STEP, _ONSET_STEP)
+        return float(min(onsets, key=lambda onset: sum(misfit(onset, each) for each in moved)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from nsl_ros.loop.heartbeat import Beat
 from nsl_ros.robot.activity import Activity
-from nsl_ros.robot.fault import Fault, Implausible, LostSignal, Stop
+from nsl_ros.robot.fault import Fault, Implausible, LostSignal, Offset, Stop
 from nsl_ros.robot.hardware import BrokenLimit
 from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.other_senders import OtherSenders
@@ -132,7 +132,9 @@ class Supervisor:
         trusted = fault.may_brake and not self.activity.awaits_person
         if isinstance(fault, Implausible):
             self.hardware.gate.distrust_pose()
-            trusted &= not self.activity.proof.holds  # taking back a nudge needs no readings
+            # Taking back a nudge needs no readings.
+            can_mend = isinstance(fault, Offset) and not self.hardware.gate.positions
+            trusted &= can_mend or not self.activity.proof.holds
         self.hardware.now = self._now()
         if isinstance(fault, BrokenLimit):  # its step is recorded with the command that led to it
             self.activity.halt(failed=True)

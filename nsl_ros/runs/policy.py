@@ -71,8 +71,11 @@ class Policy:
         def act(observation: Any) -> Any:
             nonlocal previous
             state = self._read_state(observation)
-            previous = previous or self.task.at_rest({k: state[i] for k, i in poses.items()})
-            assert previous is not None
+            if previous is None:
+                previous = tuple(
+                    state[poses[a.position]] if a.position else a.in_force(a.safe)
+                    for a in self.task.action
+                )
             previous = self._act(state, previous)
             return self._pack(previous)
 
@@ -102,6 +105,12 @@ class Policy:
         if not self._is_rate_limited:
             return action
         reached = task.reachable(action, previous, task.period)
+        for own, old in zip(task.action, previous, strict=True):
+            if own.position and not own.can_start_from(old, task.period):
+                raise NslError(
+                    f"{own.name} is at {old:g}, outside {own.low:g} to {own.high:g}, so any "
+                    "target would be a jump; move the joint back first"
+                )
         return tuple(a.in_force(x) for a, x in zip(task.action, reached, strict=True))
 
     def _read_state(self, value: Any) -> Vector:

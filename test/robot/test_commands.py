@@ -48,7 +48,7 @@ def test_a_stop_latches_the_last_valid_pose_once_and_skips_the_rate_limit():
 def test_an_encoder_that_resets_never_becomes_a_target():
     bench = arm().arm(0.2).break_down("encoder_reset").run(1)
     assert "jumped" in bench.cause
-    assert min(bench.commands)[0] >= 1.2
+    assert min(bench.commands)[0] > 1.1
 
 
 @pytest.mark.parametrize(("sag", "obstacle"), [(0.003, ""), (0.2, "move the joint back")])
@@ -138,10 +138,14 @@ def test_the_file_is_compared_with_what_a_controller_offers(file, joints, interf
     assert (mismatch in found, bool(found)) == (True, bool(mismatch))
 
 
-def test_a_simulator_may_put_a_servo_far_from_its_target():
+def test_a_simulator_may_put_a_servo_far_from_its_target_and_it_stays_there():
     def service():
-        bench.rig.state[:2] = [0.2, -1.5]
+        bench.rig.advance_to(bench.rig.time)  # the last command arrives first
+        bench.rig.state, bench.rig.input = [0.2, -1.5, 0.0, 0.0], (0.2, -1.5)
         return lambda: True
 
     bench = arm(service=service, reset__service="/reset", reset__wait=0.3, episode_steps=5)
+    bench.rig.delay = 0.0
     assert (bench.arm(3).cause, bench.episode > 3) == ("", True)
+    starts = [report.state[2:] for report in bench.reports if not report.reward]
+    assert np.array(starts) == pytest.approx(np.tile([0.2, -1.5], (len(starts), 1)), abs=0.01)

@@ -56,10 +56,10 @@ def test_readings_that_freeze_in_motion_stop_it_within_a_quarter_second(file, op
     assert bench.commands[-1] == (0.0,)
 
 
-@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("options", [{}, DIFFERENTIATED])
 @pytest.mark.parametrize("push", [1.5, -0.8])
-def test_readings_that_froze_at_rest_stop_it_within_half_a_second_of_a_strong_push(push, noise):
-    bench = Workbench(mock__noise=noise, **UNPROVEN).break_down("frozen")
+def test_readings_that_froze_at_rest_stop_it_within_half_a_second_of_a_strong_push(push, options):
+    bench = Workbench(**options, **UNPROVEN, mock__noise=0).break_down("frozen")
     bench.policy = lambda _: (push,)
     bench.arm(0).run_until(lambda: bench.commands[-1] == (push,))
     assert seconds_to_stop(bench, "signals theta, omega on /joint_states: frozen") <= 0.5
@@ -148,18 +148,75 @@ def test_one_dead_servo_among_others_is_named(kind):
     limits = {"actions__elbow__high": 1.0, "actions__shoulder__low": -1.0}
     limits["actions__elbow__low"] = -1.0
     bench = Workbench(ARM, mock=Servos, command__kind=kind, **limits)
-    bench.rig.rates = lambda state, rates=bench.rig.rates: np.multiply(rates(state), [1, 0, 1, 0])
-    assert seconds_to_stop(bench.arm(0), "signals q2, w2 on joints: no response to elbow") <= 5
+    bench.arm(0).rig.rates = lambda x, rates=bench.rig.rates: np.multiply(rates(x), [1, 0, 1, 0])
+    bench.rig.state[3] = 0.0
+    assert seconds_to_stop(bench, "signals q2, w2 on joints: no response to elbow") <= 5
 
 
-def test_a_servo_that_goes_where_it_was_not_sent_keeps_its_target():
+def mirror(reading):
+    reading.position[0], reading.velocity[0] = 2.4 - reading.position[0], -reading.velocity[0]
+
+
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_a_servo_that_goes_where_it_was_not_sent_keeps_its_target(from_the_start):
     bench = Workbench(ARM, mock=Servos)
-    bench.tamper = lambda reading: vars(reading).update(
-        position=[2.4 - reading.position[0], reading.position[1]],
-        velocity=[-reading.velocity[0], reading.velocity[1]],
-    )
-    seconds_to_stop(bench.run(0.1).arm(0), "though shoulder has only been from 1.2")
+    if not from_the_start:
+        bench.arm(0)
+    bench.tamper = mirror
+    if from_the_start:
+        bench.arm(0)
+    seconds_to_stop(bench, "wrong sign" if from_the_start else "though shoulder has only been")
     assert np.abs(np.diff(bench.run(1).commands, axis=0)).max() <= 0.05 + 1e-9
+
+
+@pytest.mark.parametrize("after", [0, 3])
+def test_a_quick_servo_that_freezes_is_noticed_too(after):
+    rates = {"actions__shoulder__max_rate": 9, "actions__elbow__max_rate": 9}
+    bench = erratic(Workbench(ARM, mock=Servos, mock__noise=0, **rates))
+    if after:
+        bench.arm(after).break_down("frozen")
+    else:
+        bench.break_down("frozen").arm(0)
+    assert seconds_to_stop(bench, "frozen") < 1
+
+
+@pytest.mark.parametrize("options", [{}, {"mock__noise": 0}])
+def test_a_freeze_under_gentle_commands_is_noticed(options):
+    bench = Workbench("cartpole_robot", reset__until="", **options)
+    bench.policy = lambda _: (0.0,)
+    bench.arm(3).break_down("frozen").policy = lambda _: (4.0,)
+    assert seconds_to_stop(bench, "frozen") < 0.6
+
+
+@pytest.mark.parametrize("options", [{}, {"mock__resolution": 0.002}])
+def test_a_joint_that_runs_into_its_stops_is_not_frozen(options):
+    bench = Workbench(mock__noise=0, episode_steps=400, **options)
+    bench.rig.end_stop = 0.15
+    assert erratic(bench, hold=20).arm(20).cause == ""
+    assert bench.rig.end_stop_touches > 100
+
+
+@pytest.mark.parametrize("friction", [0.05, 1.0])
+@pytest.mark.parametrize("fault", ["", "reversed", "motor_off"])
+@pytest.mark.parametrize("seconds", [0.2, 0.45, 0.7])
+def test_the_proof_is_right_on_a_pendulum_that_sways(seconds, fault, friction):
+    bench = Workbench(mock__fault=fault, mock__friction=friction).place(0.4).run(seconds).arm(0)
+    cause = {"": "", "reversed": "wrong sign", "motor_off": "no response"}[fault]
+    assert (cause in bench.cause, bool(bench.cause)) == (True, bool(fault))
+
+
+@pytest.mark.parametrize(("formula", "cause"), [("0.5 * w1", ""), ("q1 - 1.2", "wrong sign")])
+def test_a_velocity_brake_may_only_slow_down_but_must_not_run_away(formula, cause):
+    options = {
+        "command__kind": "velocity",
+        "actions__shoulder__low": -1.0,
+        "actions__elbow__high": 1.0,
+        "guard__when": "q1 > 9",
+        "guard__command": [formula, "0"],
+        "failure_reward": "-999",
+    }
+    bench = Workbench(ARM, mock=Servos, **options).arm(0.5)
+    assert (cause in bench.cause, bool(bench.cause)) == (True, bool(cause))
 
 
 def test_a_stall_against_a_spring_is_no_fault():
@@ -239,3 +296,16 @@ def test_a_stop_in_mid_proof_takes_the_push_back_and_uses_no_unproven_brake():
     assert bench.run_until(lambda: bench.stopped) < 0.3
     assert np.abs(bench.commands).max() == 1.5
     assert abs(bench.run(30).rig.state[0]) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cart_whose_encoder_resets_is_braked_by_where_it_really_is(seed):
+    bench = erratic(Workbench("cartpole_robot", seed=seed), seed, hold=6).arm(1)
+    bench.break_down("encoder_reset").run_until(lambda: bench.cause)
+    assert "jumped" in bench.cause
+    assert bench.run(40).rig.end_stop_touches == 0
+
+
+def test_an_encoder_too_coarse_for_the_proof_does_not_keep_a_pendulum_from_learning():
+    bench = erratic(Workbench(mock__noise=0, mock__resolution=0.1, mock__stiction=0.2))
+    assert (bench.arm(2).cause, bool(bench.reports)) == ("", True)

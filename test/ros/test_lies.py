@@ -42,6 +42,8 @@ def test_the_planner_moves_position_servos_from_their_pose_within_the_rate(ros, 
 
     act = load_policy("run").start()
     assert np.abs(act([0.5, -1.5]) - [0.5, -1.5]) == pytest.approx([0.025, 0.0125], abs=0.0251)
+    with pytest.raises(NslError, match=r"shoulder is at 2\.5, outside 0\.1 to 1\.7"):
+        load_policy("run").start()([2.5, -1.5])
 
 
 def test_velocities_reach_the_joints_that_they_name(ros, start, namespace):

@@ -20,3 +20,4 @@ class Doubt(NamedTuple):
 
     cause: str
     remedy: str
+    jump: float = 0.0  # by which its zero has moved, if that is all

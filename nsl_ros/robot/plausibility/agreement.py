@@ -8,6 +8,7 @@ from nsl_ros.robot.plausibility.track import PLAY, REPEAT_SECONDS, Track
 _WINDOW_SECONDS = 0.5
 _FILTER_SECONDS = 0.08  # a driver's estimate of a speed may lag this much
 _LONGEST_CLAIM_SECONDS = 1.0  # so that a sensor's small offset never adds up to a doubt
+_LIVELY_SAMPLES, _LEAST_SPEED = 30, 1e-3
 
 FROZEN = "restart the driver, and check its link to the sensors"
 _DIFFERENTIATE = "use field: position with differentiate: true"
@@ -55,7 +56,10 @@ class Agreement:
         repeated = self._time - max(position.changed, speed.changed)
         if repeated <= self._longest_repeat:
             return None
-        if abs(speed.value) * min(repeated, _LONGEST_CLAIM_SECONDS) <= position.grain.blur + PLAY:
+        claim = abs(speed.value) * min(repeated, _LONGEST_CLAIM_SECONDS)
+        # A speed that changed with every sample has no offset that it could rest at.
+        was_lively = speed.grain.streak >= _LIVELY_SAMPLES and abs(speed.value) > _LEAST_SPEED
+        if claim <= position.grain.blur + PLAY and not was_lively:
             return None
         return Doubt(f"is frozen at {speed.value:.4g}, and the position does not change", FROZEN)
 
@@ -68,6 +72,7 @@ class Agreement:
         allowed = (
             max(travel, claim) / 2
             + _FILTER_SECONDS * self._speeds.widen(speed.value)
+            + abs(speed.value) * position.pace.took  # the position is as old as that
             + position.grain.blur
             + PLAY / (5 if is_dead else 1)
         )

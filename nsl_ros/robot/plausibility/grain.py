@@ -10,6 +10,7 @@ class Grain:
         self.resolution = 0.0  # the least step seen
         self.noise = 0.0  # the band that noise alone stays in, at its quietest
         self.jitters = False  # it is so noisy that it never repeats
+        self.streak = 0  # changes in a row, up to the latest change
         self.interval = 0.0  # s, between samples
         self.samples = self._reversals = 0
         self._zigzag = self._bend = self._last_step = 0.0
@@ -28,10 +29,13 @@ class Grain:
         self.interval += weight * (seconds - self.interval)
         self._zigzag += weight * (zigzag - self._zigzag)
         self._bend += weight * (abs(step - self._last_step) - self._bend)
+        if step:
+            self.streak = self.streak + 1 if self._last_step else 1
         self._last_step = step
         if self.samples < _SAMPLES:
             self._reversals += reverses
         elif self.samples == _SAMPLES:
-            self.noise, self.jitters = _BENDS * self._bend, self._reversals > _SAMPLES / 2
+            self.noise = _BENDS * self._bend
+            self.jitters = self._reversals > _SAMPLES / 2 and self.streak >= _SAMPLES - 1
         elif _BENDS * self._bend < self.noise:
             self.noise = _BENDS * self._bend

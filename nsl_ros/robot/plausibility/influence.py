@@ -12,6 +12,7 @@ import numpy as np
 
 from nsl_ros.task import Array
 
+SLOWEST_SAMPLES = 0.04  # s apart; slower ones blur a kink
 _GRID_SECONDS = 0.01
 # These count steps of that grid.
 _SPAN = 5  # on either side of a kink

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 from nsl_ros.robot.plausibility.track import Track
 
-STRONG = 0.5  # of full power
-
 
 class Stillness:
-    """Adds up strong pushes for as long as some readings stand still.
+    """Adds up pushes for as long as some readings stand still.
 
     They stand still while they repeat exactly, or with `within_noise`, while they only jitter.
     """
@@ -38,7 +36,7 @@ class Stillness:
         That is in seconds at full power, and pushes that alternate quickly cancel. `push` has been
         in force since the last call.
         """
-        if abs(push) >= STRONG:
+        if push:
             self._impulse += push * (now - self._time)
             self._least = min(self._least, self._impulse)
             self._greatest = max(self._greatest, self._impulse)

@@ -26,7 +26,7 @@ class _Suspect(NamedTuple):
 
 
 class Track:
-    """Give it every sample. `value` follows the reading, through any wraps.
+    """Give it every sample. `value` follows the reading, through wraps but not jumps.
 
     Only a `continuous` reading, such as a position, can jump. `stride` is how far a servo may
     rightly step at once. A `turn` is where the reading is known to wrap.
@@ -61,6 +61,11 @@ class Track:
     def withholds(self) -> bool:
         """The latest sample may be a jump, which the next one will tell."""
         return self._suspect is not None
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest reading so far."""
+        return self._least, self._greatest
 
     @property
     def creep(self) -> float:
@@ -111,7 +116,8 @@ class Track:
         play = max(PLAY, 0.01 * (self._greatest - self._least), self._stride)
         if not self.grain.resolution:
             play = max(play, _FIRST_TICK, 1.5 * self._reading.is_integer())
-        return rate * (2 * took + self.pace.took + _JITTER_SECONDS) + self.grain.blur + play
+        lateness = max(self.pace.took - self.grain.interval, 0.0) + _JITTER_SECONDS
+        return rate * (1.5 * max(took, self.grain.interval) + lateness) + self.grain.blur + play
 
     def _try(self, suspect: _Suspect, following: float) -> Doubt | None:
         """A sudden start goes on as it began. A jump does not."""
@@ -121,14 +127,13 @@ class Track:
         if step * following > 0 and abs(step) <= self._reach(rate, took):
             self._accept(step, took)
             return None
-        self.value += step
         if self.is_pardoned:
             return None
-        self.pardon(self.time)  # one jump is one doubt
         cause = f"jumped from {before:.4g} to {self._reading:.4g}, which no speed explains"
         if abs(step + following) < abs(step) / 2:
             return Doubt(f"{cause}, and came back", "stop any second node that publishes it")
-        return Doubt(cause, "check the encoder and its power; if it wraps there, set its `turn`")
+        remedy = "check the encoder and its power; if it wraps there, set its `turn`"
+        return Doubt(cause, remedy, jump=step)
 
     def _accept(self, step: float, took: float) -> None:
         self.value += step
