@@ -93,6 +93,7 @@ class Drive:
                 is_sudden = signal in halted and track.continuous and track.pace.stopped_dead
                 if track.grain.jitters or (is_sudden and not may_stop):
                     return True
+        pushing *= max(signal.track.coarseness for signal in self.witnesses)
         return still.unanswered_for(now, push, pushing * self._seconds) >= wait * self._seconds
 
     def _is_dead(self, now: float) -> bool:

@@ -13,6 +13,7 @@ from nsl_ros.robot.fault import Implausible
 from nsl_ros.robot.formula import Formula, Scope
 from nsl_ros.robot.hardware import Hardware
 from nsl_ros.robot.nudges import Nudges, Script
+from nsl_ros.robot.plausibility.track import PLAY
 from nsl_ros.robot.signals import Signal, named
 from nsl_ros.task import Array
 
@@ -84,7 +85,10 @@ class Proof:
             changes, was_calm = yield from self.nudges.nudge(index, push, seconds)
             for signal in drive.witnesses:
                 # One tick of a coarse encoder is too little for a direction, but it is motion.
-                ticked = was_calm and not signal.track.grain.noise and signal.track.changed > start
+                track = signal.track
+                ticked = (
+                    track.continuous and track.grain.resolution > PLAY and track.changed > start
+                )
                 moved |= bool(changes[signals.index(signal)]) or ticked
             if not any(changes[signals.index(signal)] for signal in watched):
                 continue

@@ -12,6 +12,7 @@ REPEAT_SECONDS = 0.12
 # In radians or metres. Backlash and flex explain a disagreement this small.
 PLAY = 0.02
 _FIRST_TICK = 0.4  # the coarsest encoder that is believed at first sight
+_FINE_TICKS = 50
 _FIRST_SAMPLES = 10  # too few to tell a jump from noise
 _JITTER_SECONDS = 0.02
 _PARDON_SECONDS = 0.5
@@ -66,6 +67,14 @@ class Track:
     def extremes(self) -> tuple[float, float]:
         """The least and the greatest reading so far."""
         return self._least, self._greatest
+
+    @property
+    def coarseness(self) -> float:
+        """How many times longer a push needs to show, where its travel spans few ticks: 1 to 3."""
+        if not (self.continuous and self.grain.resolution):
+            return 1.0
+        ticks = (self._greatest - self._least) / self.grain.resolution
+        return min(max(math.sqrt(_FINE_TICKS / ticks), 1.0), 3.0)
 
     @property
     def creep(self) -> float:
