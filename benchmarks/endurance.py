@@ -4,7 +4,7 @@ import sys
 import time
 
 from benchmarks import harness
-from benchmarks.harness import NSL, nsl_nodes, transitions
+from benchmarks.harness import NSL, nsl_nodes, settings, transitions
 
 
 def ten_million_steps():
@@ -24,7 +24,8 @@ def ten_million_steps():
 
 
 def ten_minutes_of_learning():
-    name, nodes = nsl_nodes("robot", "pendulum_robot", "--mock", "--arm", "--steps", 10**6)
+    poor = settings(mock__noise=0, mock__resolution=0.006, mock__stiction=0.1, mock__burst=0.016)
+    name, nodes = nsl_nodes("robot", "pendulum_robot", "--mock", "--arm", "--steps", 10**6, *poor)
     with nodes as program:
         program.expect("armed")
         time.sleep(600)

@@ -20,6 +20,10 @@ SETTINGS = settings(
     command__topic="commands",
     actions__torque__values="[-1, 1]",
     episode_steps=10**6,
+    # This robot never moves, which is not the fault being timed.
+    signals__theta__trusted=True,
+    signals__omega__trusted=True,
+    reset__command="0",
 )
 
 
