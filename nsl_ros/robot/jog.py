@@ -199,11 +199,13 @@ class Jog(Activity):
     def _try_reset(self) -> Script[None]:
         hardware = self.hardware
         self.enter(Phase.RESETTING)
-        self.reset = reset = Reset(hardware, self.service, by_hand=False)
+        # A service could put a servo beyond the cap, from where its target would have to jump.
+        service = None if hardware.gate.positions else self.service
+        self.reset = reset = Reset(hardware, service, by_hand=False)
         start, capped = hardware.now, ""
         yield
         try:
-            while reset.awaits_service or not (hardware.gate.positions and self._capping(reset)):
+            while not (hardware.gate.positions and self._capping(reset)):
                 if not reset.awaits_service:
                     capped = capped or self._capping(reset)
                     if holds(hardware.meaning.guard, hardware.scope):

@@ -47,25 +47,9 @@ class Nudges:
     def nudge(self, action: int, push: float, seconds: float) -> Script[tuple[Array, bool]]:
         """Return each signal's first clear change, or 0; and whether the robot was at rest."""
         hardware, patience = self._hardware, self._hardware.settings.response_time
-        tracks = [signal.track for signal in hardware.response.drives[action].witnesses]
-        self._strength = self._impulse = 0.0
-        self._action, self._home = (
-            action,
-            hardware.gate.in_force if hardware.gate.positions else hardware.gate.safe,
-        )
-        levels, sways = [track.value for track in tracks], False
-
-        def listen() -> None:
-            nonlocal sways
-            self._push(0.0)
-            for track, level in zip(tracks, levels, strict=True):
-                sways |= abs(track.value - level) > track.grain.blur + PLAY / 2
-
-        quiet = yield from self.record(_LISTEN * patience, listen)
-        if sways:
-            quiet = np.vstack(
-                [quiet, (yield from self.record(_LISTEN_TO_SWAY * patience, listen))[1:]]
-            )
+        self._action, self._strength, self._impulse = action, 0.0, 0.0
+        self._home = hardware.gate.in_force if hardware.gate.positions else hardware.gate.safe
+        quiet, sways = yield from self._listen(patience)
         ramp = min(abs(push) / hardware.meaning.task.action[action].max_rate, patience)
         self._strength, self._tick = abs(push), TICK_SECONDS
         self._time = start = hardware.now
@@ -96,6 +80,24 @@ class Nudges:
         size = min(self._strength, owed / (1.5 * self._tick), math.sqrt(owed * rate))
         self._push(-math.copysign(size, self._impulse))
         return False
+
+    def _listen(self, patience: float) -> Script[tuple[Array, bool]]:
+        """Return a recording with no push, and whether the robot moves by itself."""
+        hardware = self._hardware
+        tracks = [signal.track for signal in hardware.response.drives[self._action].witnesses]
+        levels, sways = [track.value for track in tracks], False
+
+        def wait() -> None:
+            nonlocal sways
+            self._push(0.0)
+            for track, level in zip(tracks, levels, strict=True):
+                sways |= abs(track.value - level) > track.grain.blur + PLAY / 2
+
+        rows = yield from self.record(_LISTEN * patience, wait)
+        if not sways:
+            return rows, False
+        more = yield from self.record(_LISTEN_TO_SWAY * patience, wait)
+        return np.vstack([rows, more[1:]]), True
 
     def _push(self, push: float) -> None:
         self._account()

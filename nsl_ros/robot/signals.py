@@ -68,7 +68,8 @@ class Signal:
 
     @property
     def unwrapped(self) -> float:
-        return self.value if self.settings.differentiate else self.track.value
+        is_own = self.settings.differentiate or math.isnan(self.track.value)
+        return self.value if is_own else self.track.value
 
     def hear(self, message: Any, now: float, number: int | None = None) -> None:
         """`number` is the message's place among its publisher's, if the middleware gives it."""
