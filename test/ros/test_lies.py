@@ -32,7 +32,8 @@ def test_the_planner_moves_position_servos_from_their_pose_within_the_rate(ros, 
     assert "[ERROR]" not in program.output
     rows, commands = SavedRun("run").transitions(), np.array(robot.commands)
     assert commands[0] == pytest.approx([1.2, -0.4])
-    assert rows["previous"][0] == pytest.approx([1.2, -0.4])
+    starts = rows[rows["step"] == 1]
+    assert starts["previous"].tolist() == starts["signals"][:, :2].tolist()  # the pose, not 0
     moves = np.abs(np.diff(commands, axis=0))
     (changes,) = np.nonzero(moves.any(axis=1))
     # The last change is the stop, back to the measured pose.
