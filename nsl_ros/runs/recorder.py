@@ -211,7 +211,15 @@ def _commit() -> str | None:
     if not (root / ".git").exists():
         return None
     try:
-        command = ["git", "--no-optional-locks", "-C", str(root), "describe", "--always", "--dirty"]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+        # `describe --dirty` would lock the index, and a kill would then leave the lock behind.
+        revision, changes = (
+            subprocess.run(
+                ["git", "--no-optional-locks", "-C", str(root), *words],
+                capture_output=True,
+                text=True,
+            ).stdout.strip()
+            for words in (("describe", "--always"), ("status", "--porcelain", "-uno"))
+        )
+        return revision + "-dirty" * bool(changes) if revision else None
     except OSError:
         return None
