@@ -120,6 +120,8 @@ class ControllerSide:
             return
         if self._task.replayable and not self._follows(key):
             return
+        if self._task.replayable and self._no_signals and key not in self._signals:
+            return  # their topic may be discovered last, and the plant repeats the whole step
         self._old_count = 0
         reward = self._rewards.pop(key, None) if key[1] else None
         if reward is None and key[1] and self._task.lock_step:
