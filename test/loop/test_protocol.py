@@ -5,7 +5,6 @@ import heapq
 import itertools
 import math
 import random
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -222,12 +221,9 @@ def test_a_malformed_message_names_its_step_and_cause(topic, message, cause):
 
 
 def test_a_simulation_is_answered_only_once_its_signals_have_come_too():
-    task = Task(0.1, (Variable("x"),), (Action("u", -1, 1),), replayable=True, signals=("s",))
-    agent = SimpleNamespace(finished=False, begin_episode=lambda whole: None, act=lambda *_: (1.0,))
-    answers = []
-    side = ControllerSide(task, agent, answers.append, lambda: 0.0)
-    side.hear_state((1, 0, 0.5))
-    assert answers == []
-    side.hear_signals((1, 0, 0.25))
-    side.hear_state((1, 0, 0.5))
-    assert answers == [(1, 0, 1.0)]
+    scribe = Scribe(replayable=True, signals=("s",))
+    scribe.side.hear_state((1, 0, 0.5))
+    assert scribe.answers == []
+    scribe.side.hear_signals((1, 0, 0.25))
+    scribe.side.hear_state((1, 0, 0.5))
+    assert scribe.answers == [(1, 0, 1.0)]
