@@ -182,12 +182,12 @@ class Task:
             for action, old in zip(self.action, previous, strict=True)
         )
 
-    def at_rest(self, readings: Mapping[str, float]) -> Vector | None:
-        """Return the action in force as an episode starts; None if a position was not read."""
-        rest = [readings.get(a.position, math.nan) if a.position else a.safe for a in self.action]
-        if math.isnan(sum(rest)):
-            return None
-        return tuple(action.in_force(x) for action, x in zip(self.action, rest, strict=True))
+    def at_rest(self, readings: Mapping[str, float]) -> Vector:
+        """Return the action in force as an episode starts: for a position, the pose as read."""
+        return tuple(
+            readings.get(a.position, math.nan) if a.position else a.in_force(a.safe)
+            for a in self.action
+        )
 
     def reachable(self, target: Sequence[float], previous: Vector, seconds: float) -> Vector:
         """Return the nearest that the rate limits let a command get to a target in this time."""

@@ -158,7 +158,10 @@ class ControllerSide:
         task = self._task
         signals = self._signals.get(key, self._no_signals)
         names, values = task.state_names + task.signals, state + signals
-        return task.at_rest(dict(zip(names, values, strict=True)))
+        rest = task.at_rest(dict(zip(names, values, strict=True)))
+        if math.isnan(sum(rest)):
+            return None
+        return tuple(action.in_force(x) for action, x in zip(task.action, rest, strict=True))
 
     def _pair(self, answered: _Answered, message: Reward) -> None:
         episode, step, reward, code, applied = message

@@ -72,10 +72,7 @@ class Policy:
             nonlocal previous
             state = self._read_state(observation)
             if previous is None:
-                previous = tuple(
-                    state[poses[a.position]] if a.position else a.in_force(a.safe)
-                    for a in self.task.action
-                )
+                previous = self.task.at_rest({name: state[i] for name, i in poses.items()})
             previous = self._act(state, previous)
             return self._pack(previous)
 
