@@ -38,7 +38,7 @@ bench: .venv/all.done
 	$(BIN)/python -m benchmarks $(BENCH)
 
 .venv/demo.done: EXTRAS = $(ROS_EXTRA)gym
-.venv/all.done: EXTRAS = $(ROS_EXTRA)gym,dask,test,dev
+.venv/all.done: EXTRAS = $(ROS_EXTRA)gym,dm_control,mujoco,bags,onnx,dask,test,dev
 .venv/%.done: setup.py constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	touch .venv/COLCON_IGNORE

@@ -39,8 +39,12 @@ setup(
             ),
         ],
         "gym": ["gymnasium>=1.0"],
+        "dm_control": ["gymnasium>=1.0", "shimmy", "dm_control"],
+        "mujoco": ["mujoco>=3.2", "xacro"],
+        "bags": ["rosbags"],
+        "onnx": ["onnx"],
         "dask": ["dask[distributed]"],
-        "test": ["pytest", "hypothesis"],
+        "test": ["pytest", "hypothesis", "onnxruntime"],
         # ROS's launch_testing plug-in crashes pytest 9.
         "dev": [
             "pytest<9",

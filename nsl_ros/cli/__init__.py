@@ -13,6 +13,9 @@ from nsl_ros.process import run_program
 COMMANDS = {
     "sim": "learn a simulated plant, as ROS 2 nodes",
     "train": "learn a simulated plant in one process, without ROS",
+    "init": "write a robot's file from its URDF, xacro or MJCF",
+    "import": "learn from bags or tables of a robot being driven",
+    "evaluate": "score a run's policy on its simulated plant or mock",
     "controller": "run the controller alone, for a plant node of your own",
     "check": "say whether a robot is ready, without moving it",
     "jog": "nudge a robot at low power, to find a wrong sign",
@@ -20,7 +23,7 @@ COMMANDS = {
     "arm": "arm the robot",
     "stop": "stop the robot",
     "report": "write one HTML page on runs or a sweep",
-    "export": "write a run's transitions as CSV and its figures as PDF",
+    "export": "write a run's policy as ONNX or C, or its transitions and figures",
     "reproduce": "run the paper's experiments and check its claims",
     "sweep": "run many seeds and settings in parallel",
     "settings": "list every setting",

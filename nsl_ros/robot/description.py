@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 
 from nsl_ros.errors import NslError, shown, suggest
-from nsl_ros.robot.formula import CONSTANTS, TIME
+from nsl_ros.formula import CONSTANTS, TIME
 from nsl_ros.robot.settings import (
     TWIST_FIELDS,
     ActionSettings,

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nsl_ros.formula import Scope
 from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.formula import Scope
 from nsl_ros.robot.gate import Gate
 from nsl_ros.robot.meaning import Meaning, holds
 from nsl_ros.robot.response import Response

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsl_ros.errors import NslError
+from nsl_ros.formula import RANDOM, TIME, BadFormula, Formula, Scope
 from nsl_ros.robot.description import action_variable, checked_period, source_of, state_variable
 from nsl_ros.robot.fault import Fault
-from nsl_ros.robot.formula import RANDOM, TIME, BadFormula, Formula, Scope
 from nsl_ros.robot.settings import RobotSettings
 from nsl_ros.task import Outcome, Task, Vector, wrap
 

@@ -8,9 +8,9 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from nsl_ros.formula import Formula, Scope
 from nsl_ros.robot.drive import MOTOR_OFF
 from nsl_ros.robot.fault import Implausible
-from nsl_ros.robot.formula import Formula, Scope
 from nsl_ros.robot.hardware import Hardware
 from nsl_ros.robot.nudges import Nudges, Script
 from nsl_ros.robot.plausibility.track import PLAY

@@ -6,8 +6,8 @@ signals always give the same states and rewards.
 
 from typing import NamedTuple
 
+from nsl_ros.formula import Scope
 from nsl_ros.loop.steps import Reward, StepCount
-from nsl_ros.robot.formula import Scope
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.task import Outcome, Vector
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from nsl_ros.errors import NslError, shown
+from nsl_ros.formula import BadFormula
 from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import PREFIX as GYM
-from nsl_ros.robot.formula import BadFormula
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import ROBOT
 from nsl_ros.runs.checkpoint import Checkpoint

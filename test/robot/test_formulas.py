@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from workbench import settings_of
 
 from nsl_ros.errors import NslError
-from nsl_ros.robot.formula import FUNCTIONS, Formula
+from nsl_ros.formula import FUNCTIONS, Formula
 from nsl_ros.robot.meaning import Meaning
 
 NAMES = {"x": 2.0, "zero": 0.0, "time": 0.0}
