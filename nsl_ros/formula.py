@@ -16,6 +16,7 @@ from nsl_ros.task import wrap
 
 MAX_DEPTH = 50
 TIME = "time"
+PREVIOUS = "previous"  # the function, and with an action's name, that action's key in a scope
 RANDOM = "<random>"  # where a scope keeps the generator for `uniform`
 
 # Names and their values. `held` keeps its memory here too, so a new scope forgets.
@@ -69,15 +70,21 @@ class BadFormula(NslError):
 
 
 class Formula:
-    """A checked formula. `setting` names it in errors."""
+    """A checked formula. `setting` names it in errors, and `previous` can read the `actions`."""
 
     def __init__(
-        self, setting: str, text: str, names: Collection[str], may_draw: bool = False
+        self,
+        setting: str,
+        text: str,
+        names: Collection[str],
+        may_draw: bool = False,
+        actions: Collection[str] = (),
     ) -> None:
         self.setting = setting
         self.names: set[str] = set()
         self._known = names
         self._may_draw = may_draw
+        self._actions = actions
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -89,7 +96,7 @@ class Formula:
             raise BadFormula(setting, f"nested more than {MAX_DEPTH} deep") from None
         except (NslError, ValueError, OverflowError) as error:
             raise BadFormula(setting, str(error)) from None
-        self.text = ast.unparse(tree)
+        self.tree, self.text = tree, ast.unparse(tree)
 
     def _compile(self, node: ast.expr, depth: int) -> _Term:
         if depth > MAX_DEPTH:
@@ -115,6 +122,8 @@ class Formula:
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 return _choose(*terms(test, body, orelse))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                if name == PREVIOUS:
+                    return self._previous(", ".join(map(ast.unparse, arguments)))
                 return self._call(name, terms(*arguments))
         raise NslError(f"{shown(ast.unparse(node))} is not allowed in a formula")
 
@@ -126,8 +135,19 @@ class Formula:
         self.names.add(name)
         return operator.itemgetter(name)
 
+    def _previous(self, action: str) -> _Term:
+        if not self._actions:
+            raise NslError("previous is allowed only in `reward`, `define` and `state`")
+        if action not in self._actions:
+            raise NslError(
+                f"previous takes an action's name, not {shown(action)}; "
+                + suggest(action, self._actions)
+            )
+        self.names.add(action)
+        return operator.itemgetter((PREVIOUS, action))
+
     def _call(self, name: str, arguments: list[_Term]) -> _Term:
-        if name not in (known := [*FUNCTIONS, "held", "uniform"]):
+        if name not in (known := [*FUNCTIONS, "held", "uniform", PREVIOUS]):
             raise NslError(f"{shown(name)} is not a function; {suggest(name, known)}")
         function, least, most = FUNCTIONS.get(name, (None, 2, 2))
         if not least <= len(arguments) <= most:

@@ -171,6 +171,11 @@ class Task:
         return tuple(action.name for action in self.action)
 
     @property
+    def is_robot(self) -> bool:
+        """Whether it is a machine, or the rehearsal of one, which a learner must treat gently."""
+        return bool(self.formulas) or not (self.lock_step or self.simulated)
+
+    @property
     def rest(self) -> Vector:
         """The action nearest to doing nothing. A position target has none: see `idle`."""
         return tuple(action.nearest(action.safe) for action in self.action)

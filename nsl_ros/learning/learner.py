@@ -2,8 +2,8 @@
 
 import abc
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,15 @@ from nsl_ros.task import Array, Transition, Vector
 
 # Named arrays of numbers: all that a checkpoint may hold.
 Arrays = Mapping[str, NDArray[Any]]
+# From a state and the action in force to the next action.
+Actor = Callable[[Vector, Vector], Vector]
+
+
+class Recall(NamedTuple):
+    """How much of its episode a policy remembers."""
+
+    states: int = 0  # before the present one
+    actions: int = 0  # before the one in force
 
 
 class Learner(abc.ABC):
@@ -29,6 +38,8 @@ class Learner(abc.ABC):
     td_error = math.nan
     temperature = math.nan
     needs_previous = False  # whether `greedy` depends on the previous action
+    recall = Recall()  # if it is more than nothing, only `start` acts well
+    concerns: tuple[str, ...] = ()  # what the user should know about the plant just now
 
     @property
     @abc.abstractmethod
@@ -50,6 +61,16 @@ class Learner(abc.ABC):
     @abc.abstractmethod
     def greedy(self, state: Vector, previous: Vector) -> Vector:
         """Return the best action known, as a pure function of its arguments."""
+
+    def start(self) -> Actor:
+        """Return the greedy policy for one episode. It remembers what `recall` says.
+
+        Before an episode, it takes the plant to have stood in its first state and action.
+        """
+        return self.greedy
+
+    def watch(self, transition: Transition) -> None:  # noqa: B027
+        """Take in a step that is not learned from, to keep `concerns` up to date."""
 
     @abc.abstractmethod
     def values(self, states: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsl_ros.errors import NslError
-from nsl_ros.formula import RANDOM, TIME, BadFormula, Formula, Scope
+from nsl_ros.formula import PREVIOUS, RANDOM, TIME, BadFormula, Formula, Scope
 from nsl_ros.robot.description import action_variable, checked_period, source_of, state_variable
 from nsl_ros.robot.fault import Fault
 from nsl_ros.robot.settings import RobotSettings
@@ -44,11 +44,11 @@ class Meaning:
         self._names += settings.actions
         self._defines = self._introduce("define", settings.define)
         self._state = [
-            (name, Formula(f"state.{name}", own.formula or name, self._names), own.angle)
+            (name, self._of_a_step(f"state.{name}", own.formula or name), own.angle)
             for name, own in settings.state.items()
         ]
         self._names += settings.state
-        self.reward = Formula("reward", settings.reward, self._names)
+        self.reward = self._of_a_step("reward", settings.reward)
         self.goal = self._optional("goal", settings.goal)
         self.goal_reward = self._optional("goal_reward", settings.goal_reward)
         self.failure = self._optional("failure", settings.failure)
@@ -89,7 +89,8 @@ class Meaning:
         """Bring a scope up to date with the signals and drawn values, and return the state."""
         scope[TIME] = time
         scope.update(zip(self._raw_names, raw, strict=True))
-        scope.update(zip(self.settings.actions, applied, strict=True))
+        for name, value in zip(self.settings.actions, applied, strict=True):
+            scope[PREVIOUS, name], scope[name] = scope.get(name, value), value
         for name, formula in self._defines:
             scope[name] = formula.evaluate(scope)
         state = [(value_of(formula, scope), angle) for _, formula, angle in self._state]
@@ -155,7 +156,9 @@ class Meaning:
         """Return a group's formulas, each after those that it uses, whatever the keys' order."""
         self._names += texts
         waiting = {
-            name: Formula(f"{group}.{name}", text, self._names, may_draw)
+            name: Formula(f"{group}.{name}", text, self._names, may_draw=True)
+            if may_draw
+            else self._of_a_step(f"{group}.{name}", text)
             for name, text in texts.items()
         }
         formulas = []
@@ -165,6 +168,9 @@ class Meaning:
                 raise BadFormula(f"{group}.{next(iter(waiting))}", "it depends on itself")
             formulas.append((name, waiting.pop(name)))
         return formulas
+
+    def _of_a_step(self, setting: str, text: str) -> Formula:
+        return Formula(setting, text, self._names, actions=self.settings.actions)
 
     def _optional(self, setting: str, text: str) -> Formula | None:
         return Formula(setting, text, self._names) if text.strip() else None

@@ -10,6 +10,7 @@ import numpy as np
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.form import Form, flatten
+from nsl_ros.learning.learner import Actor
 from nsl_ros.paths import user_path
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.checkpoint import Checkpoint
@@ -33,7 +34,7 @@ class Policy:
     """
 
     def __init__(self, checkpoint: Checkpoint, folder: object = "the run folder") -> None:
-        self.task = checkpoint.task
+        self.task, self.folder = checkpoint.task, folder
         self.learner = make_learner(self.task, checkpoint.settings)
         with restoring(folder):
             self.learner.restore(checkpoint.latest.arrays)
@@ -49,36 +50,40 @@ class Policy:
 
     def __call__(self, observation: Any, previous_action: Any = None) -> Any:
         """Return the action. `previous_action` is the one in force."""
-        state = self._read_state(observation)
-        if previous_action is not None:
-            return self._pack(self._act(state, self._read_action(previous_action)))
-        if self.needs_previous_action:
+        state, remembers = self._read_state(observation), any(self.learner.recall)
+        if remembers or (previous_action is None and self.needs_previous_action):
             raise NslError(
-                "this policy needs the previous action: call act = policy.start() as each episode "
-                "begins, and then act(observation)"
+                f"this policy needs {'its recent past' if remembers else 'the previous action'}: "
+                "call act = policy.start() as each episode begins, and then act(observation)"
             )
-        return self._pack(self._act(state, self._rest))
+        previous = self._rest if previous_action is None else self._read_action(previous_action)
+        return self._pack(self._act(self.learner.greedy, state, previous))
 
-    def start(self, previous_action: Any = None) -> Callable[[Any], Any]:
+    def start(self, previous_action: Any = None) -> Callable[..., Any]:
         """Return a function from observation to action, for one episode.
+
+        If something overrode its last action, give it the action in force as a second argument.
 
         The episode starts from `previous_action`, or else at rest: under the safe command, or
         with position targets at the pose in its first observation.
         """
         previous = None if previous_action is None else self._read_action(previous_action)
-        poses = self._pose_columns() if previous is None else {}
+        poses = self.pose_columns() if previous is None else {}
+        greedy = self.learner.start()
 
-        def act(observation: Any) -> Any:
+        def act(observation: Any, in_force: Any = None) -> Any:
             nonlocal previous
             state = self._read_state(observation)
-            if previous is None:
+            if in_force is not None:
+                previous = self._read_action(in_force)
+            elif previous is None:
                 previous = self.task.at_rest({name: state[i] for name, i in poses.items()})
-            previous = self._act(state, previous)
+            previous = self._act(greedy, state, previous)
             return self._pack(previous)
 
         return act
 
-    def _pose_columns(self) -> dict[str, int]:
+    def pose_columns(self) -> dict[str, int]:
         """Return where an observation shows each position that an action commands, unchanged."""
         task = self.task
         # Wrapping may have taken whole turns off an angle that can leave ±π.
@@ -96,9 +101,9 @@ class Policy:
                 )
         return columns
 
-    def _act(self, state: Vector, previous: Vector) -> Vector:
+    def _act(self, greedy: Actor, state: Vector, previous: Vector) -> Vector:
         task = self.task
-        action = self.learner.greedy(state, previous) if self._has_policy else task.idle(previous)
+        action = greedy(state, previous) if self._has_policy else task.idle(previous)
         if not self._is_rate_limited:
             return action
         reached = task.reachable(action, previous, task.period)

@@ -49,6 +49,7 @@ class Run:
         self._boundary: Snapshot | None = None
         self._whole = True
         self._frozen = settings.frozen
+        self._greedy = self.learner.start()
         try:
             if task.simulated:
                 admit_rehearsal(settings, self.learner)
@@ -86,10 +87,11 @@ class Run:
         self._whole = whole
         random = episode_random(self.settings.seed, self.progress.episodes + 1, LEARNER)
         self.learner.begin_episode(random, self.learning and not self._frozen)
+        self._greedy = self.learner.start()
 
     def act(self, state: Vector, previous: Vector) -> Vector:
         if self._frozen:
-            return self.learner.greedy(state, previous)
+            return self._greedy(state, previous)
         return self.learner.act(state, previous)
 
     def record(self, step: Step, next_action: Vector) -> None:
@@ -144,12 +146,16 @@ class Run:
         progress.steps += 1
         progress.episode_steps += 1
         progress.episode_return += transition.reward
-        if self.learning and not self._frozen and records.teaches(transition):
-            try:
-                self.learner.observe(transition, next_action)
-            except Diverged as error:
-                place = f"episode {progress.episodes + 1}, step {step.number}"
-                raise Diverged(f"in {place}, {error}") from None
+        if not records.teaches(transition):
+            return
+        if self._frozen or not self.learning:
+            self.learner.watch(transition)
+            return
+        try:
+            self.learner.observe(transition, next_action)
+        except Diverged as error:
+            place = f"episode {progress.episodes + 1}, step {step.number}"
+            raise Diverged(f"in {place}, {error}") from None
 
     def _snapshot(self) -> Snapshot:
         return Snapshot(dataclasses.replace(self.progress), self.learner.save())
