@@ -7,7 +7,16 @@ from setuptools import find_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 NODES = ("plant", "controller", "bridge", "watchdog", "viewer")
-MESSAGES = ("std", "sensor", "geometry", "visualization", "diagnostic", "nav", "rosgraph")
+MESSAGES = (
+    "std",
+    "sensor",
+    "geometry",
+    "visualization",
+    "diagnostic",
+    "nav",
+    "rosgraph",
+    "trajectory",
+)
 
 setup(
     name="nsl_ros",
@@ -26,6 +35,7 @@ setup(
         ("share/nsl_ros", ["package.xml"]),
         ("share/nsl_ros/launch", glob("launch/*.launch.py")),
         ("share/nsl_ros/config", glob("config/*.*")),
+        ("share/nsl_ros/config/models", glob("config/models/*")),
     ],
     install_requires=["numpy>=1.21", "scipy>=1.8", "PyYAML", "matplotlib", "rich", "joblib"],
     extras_require={

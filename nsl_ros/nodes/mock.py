@@ -11,6 +11,7 @@ from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import RELIABLE
 from nsl_ros.nodes.robot_port import CommandTopic, checked_topic, interface
+from nsl_ros.plants.rigs.mock import JOINT_STATE
 from nsl_ros.robot.mock import make_mock
 from nsl_ros.robot.mock_driver import MockDriver
 from nsl_ros.task import Vector
@@ -26,13 +27,17 @@ def _simulate(host: Host) -> None:
     driver = MockDriver(settings, rig)
     host.keep_deadlines(priority.PLANT)
     born = time.monotonic()
-    kind = interface(rig.message_type)
-    topics = {own.topic for own in settings.signals.values()}
+    topics = {
+        own.topic: JOINT_STATE if own.joint else own.type for own in settings.signals.values()
+    }
+    messages = {kind: interface(kind)() for kind in topics.values()}
     sources = [
-        [node.create_publisher(kind, checked_topic(name), RELIABLE) for name in topics]
+        [
+            (node.create_publisher(interface(kind), checked_topic(name), RELIABLE), kind)
+            for name, kind in topics.items()
+        ]
         for _ in range(2 if settings.mock.fault == "second_source" else 1)
     ]
-    message = kind()
     clock = node.get_clock()
 
     def command(values: Vector) -> None:
@@ -41,10 +46,11 @@ def _simulate(host: Host) -> None:
 
     def report() -> None:
         for sample in driver.advance_to(time.monotonic() - born):
-            rig.write(sample.readings, message)
-            message.header.stamp = clock.now().to_msg()
-            for publisher in sources[sample.source]:
-                publisher.publish(message)
+            for kind, message in messages.items():
+                rig.write(sample.readings, message, kind)
+                message.header.stamp = clock.now().to_msg()
+            for publisher, kind in sources[sample.source]:
+                publisher.publish(messages[kind])
 
     def reset(_: object, response: Any) -> Any:
         rig.reset()

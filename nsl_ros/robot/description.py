@@ -120,7 +120,7 @@ def state_variable(name: str, own: StateSettings) -> Variable:
 
 
 def action_variable(name: str, own: ActionSettings, settings: RobotSettings) -> Action:
-    kind = settings.command.kind
+    kind = settings.command.interface
     if own.low is None or own.high is None or not own.low < own.high:
         raise NslError(f"actions.{name} needs its limits, with low below high; there is no default")
     if kind != "position" and not own.low <= own.safe <= own.high:
@@ -151,7 +151,7 @@ def action_variable(name: str, own: ActionSettings, settings: RobotSettings) -> 
 def with_limits(action: Action, settings: RobotSettings) -> Action:
     """Add how the robot takes an action, which has to travel with its policy."""
     own = settings.actions[action.name]
-    position = own.position if settings.command.kind == "position" else ""
+    position = own.position if settings.command.interface == "position" else ""
     rate = own.max_rate or math.inf
     return dataclasses.replace(action, max_rate=rate, safe=own.safe, position=position)
 

@@ -4,14 +4,18 @@ import dataclasses
 
 import numpy as np
 
-from nsl_ros.errors import NslError
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.plants.models.model import Model
 from nsl_ros.plants.rigs import RIGS
 from nsl_ros.plants.rigs.mock import Mock
+from nsl_ros.plants.rigs.model_rig import ModelRig, Wiring
 from nsl_ros.robot.settings import RobotSettings
 
 
 def rig_name(settings: RobotSettings) -> str:
     """Return the rig that the file names, or else the one with its joints, or else ""."""
+    if settings.mock.description:
+        return ModelRig.name
     if settings.mock.rig:
         return settings.mock.rig
     joints = {signal.joint for signal in settings.signals.values() if signal.joint}
@@ -31,18 +35,72 @@ def rig_name(settings: RobotSettings) -> str:
 
 def make_mock(settings: RobotSettings, random: np.random.Generator) -> Mock:
     """Make the mock, or say what the file asks for that it cannot give."""
+    model = settings.mock.parsed_model
+    mock = _model_rig(settings, model, random) if model else _small_rig(settings, random)
+    for key, signal in settings.signals.items():
+        if not signal.joint and signal.type not in mock.message_types:
+            raise NslError(
+                f"the {mock.name} rig publishes no {signal.type}, which signal {key} needs"
+            )
+    return mock
+
+
+def _model_rig(settings: RobotSettings, model: Model, random: np.random.Generator) -> Mock:
+    own, kind = settings.mock, settings.command.kind
+    if own.rig or own.joints:
+        raise NslError("mock.rig and mock.joints are for the small rigs, not for mock.model")
+    if kind.startswith("twist"):
+        raise NslError("mock.model takes joint commands; for a twist, use mock.rig: base")
+    axes = [name for name, joint in model.joints.items() if joint.has_axis]
+    for key, signal in settings.signals.items():
+        if signal.joint and signal.joint not in axes:
+            raise NslError(
+                f"signals.{key} reads the joint {shown(signal.joint)}, which the model does not "
+                f"move; {suggest(signal.joint, axes)}"
+            )
+        if signal.joint and signal.field == "effort":
+            raise NslError(f"the mock publishes no efforts, which signal {key} needs")
+    motors = [
+        *(joint.name for joint in model.movable),
+        *(model.thrusters if kind == "effort" else ()),
+    ]
+    inputs = tuple(map(settings.joint_of, settings.actions))
+    if len(motors) == len(inputs) == 1 and not settings.command.joints:
+        inputs = tuple(motors)
+    for action, name in zip(settings.actions, inputs, strict=True):
+        if name not in motors:
+            raise NslError(
+                f"actions.{action} drives {shown(name)}, for which the model has no motor that "
+                f"takes {kind} commands; set command.joints: {suggest(name, motors)}"
+            )
+    if own.start and len(own.start) != len(inputs):
+        raise NslError(f"mock.start needs a position for each of {', '.join(inputs)}")
+    wiring = Wiring(
+        kind,
+        inputs,
+        free=frozenset(signal.joint for signal in settings.signals.values()),
+        start=tuple(zip(inputs, own.start, strict=False)),
+        weightless=own.gravity_compensation,
+        period=settings.period or 0.0,
+    )
+    return ModelRig(model, wiring, random, own.mass, own.friction, own.noise, own.delay)
+
+
+def _small_rig(settings: RobotSettings, random: np.random.Generator) -> Mock:
     own, name = settings.mock, rig_name(settings)
     if not name:
-        raise NslError(f"no rig has this file's joints: set mock.rig to one of {', '.join(RIGS)}")
+        raise NslError(
+            "no rig has this file's joints: set mock.model to the robot's URDF, "
+            f"or mock.rig to one of {', '.join(RIGS)}"
+        )
+    if own.start or own.gravity_compensation:
+        raise NslError("mock.start and mock.gravity_compensation need mock.model")
     mock = RIGS[name](random, own.mass, own.friction, own.noise, own.delay)
     joints = tuple(dict.fromkeys(s.joint for s in settings.signals.values() if s.joint))
     names = own.joints or (joints if len(joints) == len(mock.joints) == 1 else mock.joints)
     if len(names) != len(mock.joints) or not set(joints) <= set(names):
         raise NslError(f"set mock.joints to your names for the {name}'s {', '.join(mock.joints)}")
     mock.joints = names
-    for key, signal in settings.signals.items():
-        if not signal.joint and signal.type != mock.message_type:
-            raise NslError(f"the {name} rig publishes no {signal.type}, which signal {key} needs")
     fields = {action.field for action in settings.actions.values()}
     fits = fields <= {*mock.fields} if mock.fields else len(settings.actions) == len(mock.driven)
     if not fits or settings.command.kind not in mock.command_kinds:

@@ -36,6 +36,8 @@ class MockDriver:
         self._counts: collections.deque[tuple[float, list[float]]] = collections.deque()
         self._last: list[float] = []
         self._zero = 0.0
+        self._takes_positions = settings.command.interface == "position"
+        self._idle: Vector = ()
         self._queued: list[Sample] = []
         self._numbers = [0, 0]
         self._next_burst = self._next_rival = 0.0
@@ -47,8 +49,14 @@ class MockDriver:
     def command(self, values: Vector) -> None:
         self._began = min(self._began, self.mock.time)
         if len(values) == len({*self._wiring} - {None}):
-            gain = {"motor_off": 0.0, "reversed": -1.0}.get(self._fault, 1.0)
-            self.mock.command(tuple(gain * x for x in self._wired(values)))
+            values, fault = self._wired(values), self._fault
+            if fault not in ("motor_off", "reversed") or not self._idle:
+                # A position servo that goes wrong does so from where it was last sent.
+                self._idle = values if self._takes_positions else (0.0,) * len(values)
+            if gain := {"motor_off": -1.0, "reversed": -2.0}.get(fault):
+                pairs = zip(values, self._idle, strict=False)
+                values = tuple(x + gain * (x - idle) for x, idle in pairs)
+            self.mock.command(values)
 
     def advance_to(self, time: float) -> list[Sample]:
         """Return what is published at that time."""
@@ -89,13 +97,13 @@ class MockDriver:
         return self._last
 
     def _counted(self, positions: list[float], readings: list[float]) -> list[float]:
-        if not self.mock.joints:
-            return positions + readings[len(positions) :]
         now, counts = self.mock.time, self._counts
         counts.append((now, positions))
         while len(counts) > 2 and now - counts[1][0] >= _SPEED_SECONDS - 1e-9:
             counts.popleft()
         span = max(now - counts[0][0], _SPEED_SECONDS)
-        return positions + [
-            (x - old) / span for x, old in zip(positions, counts[0][1], strict=True)
+        joints = len(self.mock.joints)
+        speeds = [
+            (x - old) / span for x, old in zip(positions[:joints], counts[0][1], strict=False)
         ]
+        return positions + speeds + readings[len(positions) + joints :]

@@ -29,7 +29,7 @@ class Proof:
     def __init__(self, hardware: Hardware) -> None:
         self.nudges = Nudges(hardware)
         self._hardware = hardware
-        self._kind = hardware.settings.command.kind
+        self._kind = hardware.settings.command.interface
         self._formulas = [self._feedback(index) for index in range(len(hardware.gate.limits))]
         self.doubt()
 

@@ -35,9 +35,9 @@ class Reading(SimpleNamespace):
 
 def deliver(driver: MockDriver, sample: Sample, signals: Signals, now: float) -> None:
     """Hand a mock's sample straight to the signals."""
-    reading = Reading()
-    driver.mock.write(sample.readings, reading)
-    for topic in signals.by_topic:
+    for topic, group in signals.by_topic.items():
+        reading = Reading()
+        driver.mock.write(sample.readings, reading, group[0].message_type)
         signals.hear(topic, reading, now, sample.number)
 
 

@@ -5,11 +5,11 @@ import hashlib
 from typing import Any
 
 from nsl_ros.declare import section, setting
-from nsl_ros.plants.rigs import RIGS
+from nsl_ros.robot.mock_settings import MockSettings
+from nsl_ros.robot.shorthand.settings import JointsSettings, TargetSettings
 
 ROBOT = ("bridge", "watchdog", "plant", "mock")
 TWIST_FIELDS = tuple(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")
-FAULTS = ("frozen", "zero_speed", "second_source", "encoder_reset", "motor_off", "reversed")
 _RESPONSE_SECONDS = 0.35
 
 
@@ -83,8 +83,8 @@ class CommandSettings:
     topic: str = setting("", "Where commands go. Required")
     kind: str = setting(
         "",
-        "Required. All but the twists are a Float64MultiArray",
-        choices=("", "effort", "velocity", "position", "twist", "twist_stamped"),
+        "Required. The first three are a Float64MultiArray, and a trajectory a JointTrajectory",
+        choices=("", "effort", "velocity", "position", "trajectory", "twist", "twist_stamped"),
     )
     joints: tuple[str, ...] = setting(
         (),
@@ -92,6 +92,11 @@ class CommandSettings:
         resumable=True,
     )
     frame: str = setting("base_link", "The frame of a stamped twist")
+
+    @property
+    def interface(self) -> str:
+        """What the numbers of a command are, whichever message carries them."""
+        return {"trajectory": "position", "twist_stamped": "twist"}.get(self.kind, self.kind)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -156,41 +161,6 @@ class SafetySettings:
     )
 
 
-@dataclasses.dataclass(frozen=True)
-class MockSettings:
-    enabled: bool = setting(False, "Rehearse on a simulated rig: `--mock`")
-    arm: bool = setting(False, "Arm the mock as soon as it is ready: `--arm`", resumable=True)
-    rig: str = setting(
-        "",
-        "Which one. Default: the one with the file's joint names",
-        choices=("", *RIGS),
-    )
-    joints: tuple[str, ...] = setting((), "Your names for the rig's joints, in its order")
-    mass: float = setting(1.0, "Scales its masses and inertias", low=0.2, high=5)
-    friction: float = setting(1.0, "Scales its friction", low=0, high=5)
-    noise: float = setting(1.0, "Scales its sensor noise", low=0, high=100)
-    delay: float | None = setting(
-        None, "From command to motor. Default: the rig's own", unit="s", low=0, high=1
-    )
-    stiction: float = setting(
-        0.0, "Dry friction at the motor, as a share of the largest command", low=0, high=1
-    )
-    resolution: float | None = setting(
-        None, "A coarse encoder's step, from which the speeds then come too", above=0
-    )
-    burst: float = setting(0.0, "Readings arrive in bursts this far apart", unit="s", low=0, high=1)
-    fault: str = setting(
-        "", "Something to go wrong, to watch it being caught", choices=("", *FAULTS), resumable=True
-    )
-    fault_after: float = setting(
-        0.0,
-        "It begins this long after the first command; 0 is from the start",
-        unit="s",
-        low=0,
-        resumable=True,
-    )
-
-
 def _value(default: Any, description: str, **rule: Any) -> Any:
     return setting(default, description, nodes=ROBOT, **rule)
 
@@ -208,6 +178,13 @@ class RobotSettings:
         None, "An episode times out after this many steps. Default: the plant's own", low=1
     )
     episodic: bool = _value(True, "False runs a frozen policy with no episodes or resets")
+    joints: JointsSettings = _section(
+        JointsSettings, "An arm's joints, listed once in place of their signals, limits and reset"
+    )
+    links: dict[str, str] = _section(
+        dict, "A link of `mock.model`, whose position formulas can use as NAME_x, NAME_y and NAME_z"
+    )
+    target: TargetSettings = _section(TargetSettings, "A point to reach")
     signals: dict[str, SignalSettings] = _section(dict, "Numbers read from the robot's topics")
     draw: dict[str, str] = _section(
         dict, "A formula worked out once, as each episode starts; it may use uniform(low, high)"

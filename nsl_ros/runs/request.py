@@ -17,6 +17,7 @@ from nsl_ros.runs.upgrades import with_joint_order
 from nsl_ros.settings import parameter_file, schema
 from nsl_ros.settings.declared import PAPER_PLANTS, STOPPING_RULES, Settings
 from nsl_ros.settings.schema import Values
+from nsl_ros.settings.spelling import ordinary, spell_out
 
 DEFAULT_NAMESPACE = "/nsl"
 _GYM_STEPS = 5000
@@ -90,7 +91,8 @@ def resolve(
     files = tuple(parameter_file.locate(name) for name in names if not name.startswith(GYM))
     file_values, origins = parameter_file.read_files(list(files), namespace)
     _refuse_hidden_lines(file_values, origins)
-    values = _overlay(file_values, given)
+    file_values, given = spell_out(file_values, origins, given)
+    values = _overlay(file_values, ordinary(given))
     resumed = source = None
     out = user_path(values.get("out", ""))
     if owns_folder and values.get("resume"):
@@ -101,7 +103,7 @@ def resolve(
         # A folder with nothing in it is a run that was killed before its first save.
         if not names or any(out.glob("[!.]*")):
             resumed = Checkpoint.load(out)
-            values = _resume(resumed, out, namespace, file_values, given)
+            values = _resume(resumed, out, namespace, file_values, ordinary(given))
             file_values = {**resumed.file_values, **file_values}
     elif owns_folder and values.get("out"):
         refuse_occupied(out)
@@ -112,7 +114,7 @@ def resolve(
                 **values,
                 **_inherit(source, values.get("frozen", False)),
                 **_edits(source, file_values, _INHERITED),
-                **given,
+                **ordinary(given),
             }
         elif values.get("frozen"):
             raise NslError("--frozen needs --from, the folder of a run that has learned")

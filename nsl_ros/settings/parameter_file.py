@@ -225,7 +225,8 @@ def _section_hint(section: str, parameters: dict[str, Any]) -> str:
     slips = difflib.get_close_matches(
         name, [node for node in NODES if abs(len(node) - len(name)) <= 2], n=1, cutoff=0.7
     )
-    keys = {key.split(".")[0] for key in parameters} - {"use_sim_time"}  # every node has that one
+    # Every node has the first of these, and every controller the second.
+    keys = {key.split(".")[0] for key in parameters} - {"use_sim_time", "joints"}
     if slips:
         return f"did you mean /**/{slips[0]}?"
     if keys and keys <= {known.split(".")[0] for known in schema.ENTRIES}:

@@ -11,6 +11,8 @@ import numpy as np
 from nsl_ros.task import Vector
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+ODOMETRY = "nav_msgs/msg/Odometry"
+POSE = "geometry_msgs/msg/PoseStamped"
 
 
 class Mock(abc.ABC):
@@ -21,7 +23,7 @@ class Mock(abc.ABC):
 
     name: str
     joints: tuple[str, ...] = ()
-    message_type = JOINT_STATE
+    message_types: tuple[str, ...] = (JOINT_STATE,)
     command_kinds: tuple[str, ...] = ("effort",)
     driven: tuple[int, ...] = (0,)  # for each input, the speed that it drives
     fields: tuple[str, ...] = ()  # for each input, its component of a twist
@@ -72,23 +74,27 @@ class Mock(abc.ABC):
         while self._in_transit and self._in_transit[0][0] <= time:
             arrival, values = self._in_transit.popleft()
             self._integrate_to(arrival)
-            self.input = values
+            self.receive(values)
         self._integrate_to(time)
+
+    def receive(self, values: Vector) -> None:
+        """A command has reached the motors."""
+        self.input = values
 
     def measure(self) -> list[float]:
         """Return the state as its sensors read it."""
         count, resolution = self.positions, self.noise * self.encoder_step
-        errors = self._random.normal(0.0, self.noise * self.speed_noise, count).tolist()
+        errors = self._random.normal(0.0, self.noise * self.speed_noise, len(self.state) - count)
         return [
             *(round(x / resolution) * resolution if resolution else x for x in self.state[:count]),
-            *(v + error for v, error in zip(self.state[count:], errors, strict=True)),
+            *(v + error for v, error in zip(self.state[count:], errors.tolist(), strict=True)),
         ]
 
-    def write(self, readings: Sequence[float], message: Any) -> None:
-        """Put readings into a message of `message_type`."""
+    def write(self, readings: Sequence[float], message: Any, kind: str = JOINT_STATE) -> None:
+        """Put readings into a message of one of its `message_types`."""
         message.name = list(self.joints)
-        message.position = list(readings[: self.positions])
-        message.velocity = list(readings[self.positions :])
+        message.position = list(readings[: len(self.joints)])
+        message.velocity = list(readings[self.positions :][: len(self.joints)])
 
     def _integrate_to(self, time: float) -> None:
         if time > self.time:

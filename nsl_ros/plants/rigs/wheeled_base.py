@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from nsl_ros.plants.rigs.mock import ODOMETRY
 from nsl_ros.plants.rigs.rig import Rig
 
 _LAG = 0.1  # s, with which the wheels reach their speed
@@ -13,7 +14,7 @@ class BaseRig(Rig):
     """It takes a forward speed and a turning rate, and reports odometry."""
 
     name = "base"
-    message_type = "nav_msgs/msg/Odometry"
+    message_types = (ODOMETRY,)
     command_kinds = ("twist", "twist_stamped")
     driven = (0, 1)
     fields = ("linear.x", "angular.z")
@@ -42,7 +43,7 @@ class BaseRig(Rig):
         readings: list[float] = self._random.normal(self.state, spread).tolist()
         return readings
 
-    def write(self, readings: Sequence[float], message: Any) -> None:
+    def write(self, readings: Sequence[float], message: Any, kind: str = ODOMETRY) -> None:
         x, y, yaw, speed, turn = readings
         pose, twist = message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = x, y

@@ -1,0 +1,1 @@
+"""A robot's links and joints, from its URDF, xacro or MJCF."""

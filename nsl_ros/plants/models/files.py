@@ -1,0 +1,104 @@
+"""From a URDF, xacro or MJCF file to plain URDF text, which needs neither xacro nor MuJoCo."""
+
+import contextlib
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+from nsl_ros.errors import NslError
+from nsl_ros.extras import require
+from nsl_ros.plants.models import mjcf
+from nsl_ros.plants.models.packages import find_package
+from nsl_ros.plants.models.urdf import parse_urdf, parse_xml
+
+MAX_BYTES = 4 * 2**20
+# Nodes get the text as one argument, and Linux allows that 128 KiB.
+MAX_KEPT = 100_000
+_KEPT = {
+    "robot": ("link", "joint", "material", "thruster", "gravity"),
+    "link": ("inertial", "visual"),
+    "joint": ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic"),
+    "material": ("color",),
+}
+
+
+def read_model(path: Path, arguments: Mapping[str, str] | None = None) -> str:
+    """Return the checked URDF, cut to what is used. A xacro file can run any code."""
+    try:
+        root = read_xml(path)
+        if root.tag == "mujoco":
+            root = mjcf.to_urdf(root, path, read_xml)
+        elif _is_xacro(root):
+            root = parse_xml(_expand(path, arguments or {}))
+        text = tostring(_pruned(root), encoding="us-ascii").decode()
+        if len(text) > MAX_KEPT:
+            raise NslError(
+                f"its links and joints take {len(text):,} characters; the limit is {MAX_KEPT:,}"
+            )
+        parse_urdf(text)
+    except NslError as error:
+        raise NslError(f"{path}: {error}") from None
+    return text
+
+
+def is_plain_urdf(path: Path) -> bool:
+    root = read_xml(path)
+    return root.tag == "robot" and not _is_xacro(root)
+
+
+def read_xml(path: Path) -> Element:
+    if not path.is_file():
+        raise NslError("there is no such model file")
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise NslError(error.strerror or "it cannot be read") from None
+    if len(source) > MAX_BYTES:
+        raise NslError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    return parse_xml(source)
+
+
+def _is_xacro(root: Element) -> bool:
+    """Expanded files keep the namespace, and <gazebo> tags may keep a $(find), so neither tells."""
+    return any(element.tag.startswith("xacro:") for element in root.iter()) or any(
+        "${" in value for element in _pruned(root).iter() for value in element.attrib.values()
+    )
+
+
+def _pruned(element: Element) -> Element:
+    copy = Element(element.tag, {k: v for k, v in element.items() if not k.startswith("xmlns")})
+    kept = _KEPT.get(element.tag)
+    copy.extend([_pruned(inner) for inner in element if kept is None or inner.tag in kept])
+    return copy
+
+
+def _expand(path: Path, arguments: Mapping[str, str]) -> str:
+    """A package may install any folder above the model as its own, so each is tried in turn."""
+    from unittest import mock  # slow to import
+
+    xacro = require("xacro", "a xacro file")
+    substitutions = require("xacro.substitution_args", "a xacro file")
+    own_folders: list[Path] = []
+    errors: list[Exception] = []
+
+    def find(name: str) -> str:
+        folder = find_package(name, path)
+        if folder is None:
+            raise NslError(f"the package {name} is not found; source its workspace")
+        if folder not in path.parents:
+            return str(folder)
+        own_folders[:] = [each for each in path.parents if each.is_relative_to(folder)][::-1]
+        return str(own_folders[min(len(errors), len(own_folders) - 1)])
+
+    while not errors or len(errors) < len(own_folders):
+        try:
+            with (
+                mock.patch.object(substitutions, "_eval_find", find),
+                contextlib.redirect_stderr(io.StringIO()),
+            ):
+                return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+        except Exception as error:  # its expressions are Python, and may raise anything
+            errors.append(error)
+    raise NslError(f"xacro: {' '.join(str(errors[0]).split())[:400]}")
