@@ -14,7 +14,7 @@ from nsl_ros.nodes.plant_port import PlantPort
 from nsl_ros.nodes.presence import ROBOT_SECONDS, Presence
 from nsl_ros.nodes.reporting import ERROR, OK, WARN
 from nsl_ros.nodes.reset_service import ResetClient
-from nsl_ros.nodes.robot_port import CommandPublisher, subscribe_to_signals
+from nsl_ros.nodes.robot_port import CommandPublisher, subscribe_to_signals, subscribe_to_target
 from nsl_ros.robot import black_box
 from nsl_ros.robot.activity import Activity
 from nsl_ros.robot.episodes import Episodes
@@ -26,6 +26,7 @@ from nsl_ros.robot.mode import MOVING, Mode
 from nsl_ros.robot.other_senders import OtherSenders
 from nsl_ros.robot.reset import ResetService
 from nsl_ros.robot.supervisor import Supervisor
+from nsl_ros.robot.target import Target
 from nsl_ros.robot.watchdog import REPEAT_SECONDS
 from nsl_ros.runs.checkpoint import CHECKPOINT
 from nsl_ros.task import Vector
@@ -40,6 +41,9 @@ class BridgeNode:
         self.arms_itself = settings.mock.enabled and settings.mock.arm
         meaning = Meaning(settings, f"{rig_name(settings)}_robot".lstrip("_"))
         self.hardware = Hardware(meaning, self._send)
+        if settings.target.topic and not settings.episodic:
+            self.hardware.target = Target(settings)
+            subscribe_to_target(host, self.hardware.target)
         self._senders = OtherSenders()
         self._presence = presence = Presence(host.node, host.loop, "bridge", ROBOT_SECONDS)
         self._command = command = CommandPublisher(host)
@@ -104,6 +108,10 @@ class BridgeNode:
             advice = "put the robot at its start, then `nsl arm` for the next episode"
         elif self.supervisor.mode is Mode.ARMED:
             advice = "armed"
+            if self.hardware.awaits_target:
+                advice += (
+                    f", and waiting for a point on {self.host.topic(self.host.robot.target.topic)}"
+                )
         elif self.supervisor.mode is Mode.DISARMED:
             obstacle = self.arming.obstacle()
             if obstacle and self._presence.age > PATIENCE_SECONDS:

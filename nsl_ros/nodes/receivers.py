@@ -5,11 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
-from std_msgs.msg import Float64MultiArray
 
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.robot_port import CommandTopic
-from nsl_ros.robot.description import controller_mismatch
+from nsl_ros.robot.description import controller_mismatch, trajectory_mismatch
 
 # A node that has shown no parameter service, or no answer, after this long has none to give.
 _DISCOVERY_SECONDS, _ANSWER_SECONDS = 1.2, 4.0
@@ -62,18 +61,21 @@ class Receivers:
 
     def mismatch(self) -> str:
         """Say how a receiver differs from the file, with the remedy after a semicolon."""
-        if self._command.type is not Float64MultiArray:
+        settings = self._host.robot
+        if settings.command.interface == "twist":
             return ""
         self._follow_graph()
-        for (node, _), (joints, interface) in self._questions.items():
+        for (node, _), (joints, other) in self._questions.items():
             joints.tend()
-            interface.tend()
-            if text := controller_mismatch(
-                self._host.robot,
-                node,
-                tuple(joints.value.string_array_value) if joints.value else (),
-                interface.value.string_value if interface.value else "",
-            ):
+            other.tend()
+            names = tuple(joints.value.string_array_value) if joints.value else ()
+            if settings.command.kind == "trajectory":
+                takes_some = other.value.bool_value if other.value else other.pending
+                text = trajectory_mismatch(settings, node, names, takes_some)
+            else:
+                interface = other.value.string_value if other.value else ""
+                text = controller_mismatch(settings, node, names, interface)
+            if text:
                 return text
         return ""
 
@@ -88,8 +90,10 @@ class Receivers:
         for key in self._questions.keys() - present:
             for question in self._questions.pop(key):
                 question.close()
+        is_trajectory = self._host.robot.command.kind == "trajectory"
+        other = "allow_partial_joints_goal" if is_trajectory else "interface_name"
         for key in present - self._questions.keys():
             self._questions[key] = (
                 _Question(self._host, key[0], "joints"),
-                _Question(self._host, key[0], "interface_name"),
+                _Question(self._host, key[0], other),
             )

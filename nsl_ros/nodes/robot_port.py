@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import PointStamped, TwistStamped
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
@@ -17,9 +17,16 @@ from nsl_ros.nodes.cdr import JointStateReader, pack
 from nsl_ros.nodes.host import Host
 from nsl_ros.nodes.messages import BEST_EFFORT, RELIABLE, array_subscription
 from nsl_ros.robot.signals import Signals
+from nsl_ros.robot.target import Target
+from nsl_ros.robot.trajectory import Ramp
 from nsl_ros.task import Vector
 
 _DELIVERY_SECONDS = 2
+_COMMAND_TYPES = {
+    "twist": "geometry_msgs/msg/Twist",
+    "twist_stamped": "geometry_msgs/msg/TwistStamped",
+    "trajectory": "trajectory_msgs/msg/JointTrajectory",
+}
 
 
 def interface(name: str, kind: str = "msg") -> Any:
@@ -68,6 +75,20 @@ def subscribe_to_signals(
     ]
 
 
+def subscribe_to_target(host: Host, target: Target) -> None:
+    said = ""
+
+    def hear(message: Any) -> None:
+        nonlocal said
+        point = message.point
+        text = target.hear(message.header.frame_id, (point.x, point.y, point.z))
+        if text != said:
+            host.log.info(said := text)
+
+    topic = checked_topic(host.robot.target.topic)
+    host.node.create_subscription(PointStamped, topic, hear, BEST_EFFORT)
+
+
 class CommandTopic:
     """Converts between a vector of actions and the message that the robot takes."""
 
@@ -75,20 +96,27 @@ class CommandTopic:
         self._node = host.node
         self._settings = command = host.robot.command
         self.name = checked_topic(command.topic)
-        self.type = {"twist": Twist, "twist_stamped": TwistStamped}.get(
-            command.kind, Float64MultiArray
-        )
+        self.type = interface(_COMMAND_TYPES.get(command.kind, "std_msgs/msg/Float64MultiArray"))
         self._fields = [own.field.split(".") for own in host.robot.actions.values()]
 
     def subscribe(self, hear: Callable[[Vector], object]) -> Any:
         if self.type is Float64MultiArray:
             return array_subscription(self._node, self.name, hear)
 
-        def convert(message: Any) -> None:
-            twist = getattr(message, "twist", message)
-            hear(tuple(getattr(getattr(twist, part), axis) for part, axis in self._fields))
+        read = self._read_trajectory if self._settings.kind == "trajectory" else self._read_twist
+        return self._node.create_subscription(
+            self.type, self.name, lambda message: hear(read(message)), BEST_EFFORT
+        )
 
-        return self._node.create_subscription(self.type, self.name, convert, BEST_EFFORT)
+    def _read_twist(self, message: Any) -> Vector:
+        twist = getattr(message, "twist", message)
+        return tuple(getattr(getattr(twist, part), axis) for part, axis in self._fields)
+
+    def _read_trajectory(self, message: Any) -> Vector:
+        """Return where it ends. If it lacks a joint of ours, that is too short for a command."""
+        last = message.points[-1].positions if message.points else ()
+        ends = dict(zip(message.joint_names, last, strict=False))
+        return tuple(ends[joint] for joint in self._settings.joints if joint in ends)
 
     def receivers(self) -> list[Any]:
         """Return the graph's subscriptions that fit, our own among them."""
@@ -107,6 +135,9 @@ class CommandPublisher(CommandTopic):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._publisher = host.node.create_publisher(self.type, self.name, RELIABLE)
+        self._now = host.now
+        rates = [own.max_rate or 0.0 for own in host.robot.actions.values()]
+        self._ramp = Ramp(host.robot.period or 0.0, rates)
 
     @property
     def listeners(self) -> int:
@@ -114,16 +145,30 @@ class CommandPublisher(CommandTopic):
         return int(self._publisher.get_subscription_count())
 
     def send(self, command: Vector) -> None:
+        """A stamp stays zero, which means "on arrival": no skew of clocks can void a stop."""
         if self.type is Float64MultiArray:
             self._publisher.publish(pack(command))
-            return
+        elif self._settings.kind == "trajectory":
+            self._publisher.publish(self._trajectory(command))
+        else:
+            self._publisher.publish(self._twist(command))
+
+    def _trajectory(self, command: Vector) -> Any:
+        """It has no speeds: the controller refuses a last point that has any."""
+        point = interface("trajectory_msgs/msg/JointTrajectoryPoint")
+        points = [
+            point(positions=positions, time_from_start=Duration(seconds=seconds).to_msg())
+            for seconds, positions in self._ramp.points(command, self._now())
+        ]
+        return self.type(joint_names=self._settings.joints, points=points)
+
+    def _twist(self, command: Vector) -> Any:
         message = self.type()
         if self.type is TwistStamped:
-            # The stamp stays zero, which means "on arrival": no skew can void a stop.
             message.header.frame_id = self._settings.frame
         for (part, axis), value in zip(self._fields, command, strict=True):
             setattr(getattr(getattr(message, "twist", message), part), axis, float(value))
-        self._publisher.publish(message)
+        return message
 
     def await_delivery(self) -> None:
         """Before exiting, give a reliable subscriber time to get the last command."""

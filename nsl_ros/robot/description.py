@@ -14,6 +14,7 @@ from nsl_ros.robot.settings import (
     SignalSettings,
     StateSettings,
 )
+from nsl_ros.robot.target import check_target
 from nsl_ros.task import Action, Variable
 
 
@@ -48,6 +49,9 @@ def checked_period(settings: RobotSettings) -> float:
         _check_fields(settings)
     if settings.command.joints or not settings.command.kind.startswith("twist"):
         _check_joints(settings)
+    if settings.command.kind == "trajectory" and not settings.command.joints:
+        raise NslError("a trajectory names its joints, so it needs command.joints")
+    check_target(settings)
     _check_names([*settings.signals, *settings.draw, *settings.actions, *settings.define])
     _check_names([*settings.actions, *settings.state])
     assert settings.period is not None
@@ -154,6 +158,20 @@ def with_limits(action: Action, settings: RobotSettings) -> Action:
     position = own.position if settings.command.interface == "position" else ""
     rate = own.max_rate or math.inf
     return dataclasses.replace(action, max_rate=rate, safe=own.safe, position=position)
+
+
+def trajectory_mismatch(
+    settings: RobotSettings, node: str, joints: tuple[str, ...], takes_some: bool
+) -> str:
+    """A trajectory controller matches joints by name, and drops a message that does not fit."""
+    ours = settings.command.joints
+    if not joints or {*ours} == {*joints} or (takes_some and {*ours} < {*joints}):
+        return ""
+    partial = ", or set its allow_partial_joints_goal" * ({*ours} < {*joints})
+    return (
+        f"the controller {node} has the joints [{', '.join(joints)}], but the file commands "
+        f"[{', '.join(ours)}]; give the file the controller's joints{partial}"
+    )
 
 
 def controller_mismatch(

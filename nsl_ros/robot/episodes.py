@@ -74,7 +74,8 @@ class Episodes(Activity):
         if self.phase is Phase.GUARDING:
             self._brake()
         elif self.phase is Phase.RESETTING:
-            if (not self.reset or self.reset.step()) and not self.steps.is_repeating:
+            is_ready = not (self.steps.is_repeating or self.hardware.awaits_target)
+            if (not self.reset or self.reset.step()) and is_ready:
                 self._begin_episode()
         elif self.steps.is_overdue:
             self.start_over()

@@ -10,6 +10,7 @@ from nsl_ros.robot.gate import Gate
 from nsl_ros.robot.meaning import Meaning, holds
 from nsl_ros.robot.response import Response
 from nsl_ros.robot.signals import Signals
+from nsl_ros.robot.target import Target
 from nsl_ros.task import Vector
 
 # Limits, guard and reset are looked at this often, or once a period if that is shorter.
@@ -30,7 +31,8 @@ class Hardware:
         self.gate = Gate(meaning.task, settings.limits, self.signals, send)
         self.response = Response(meaning, self.signals)
         self.now = 0.0
-        self.drawn: Vector = ()
+        self.target: Target | None = None  # if a topic gives it
+        self._drawn: Vector = ()
         self.scope: Scope = {}
         self._since = 0.0
         # Hard limits keep their memory and their time for as long as the robot is armed.
@@ -42,8 +44,23 @@ class Hardware:
         """The formulas' `time`."""
         return self.now - self._since
 
+    @property
+    def drawn(self) -> Vector:
+        """The episode's drawn values, with any target from a topic in their place."""
+        return self.target.laid_over(self._drawn) if self.target else self._drawn
+
+    @drawn.setter
+    def drawn(self, values: Vector) -> None:
+        self._drawn = values
+
+    @property
+    def awaits_target(self) -> bool:
+        return self.target is not None and self.target.point is None
+
     def open(self) -> None:
         """Commands are about to begin."""
+        if self.target:
+            self.target.point = None  # arming must not act on an old click
         self._limit_scope, self._armed_at = {}, self.now
         for signal in self.signals.all:
             signal.offset = 0.0

@@ -80,6 +80,7 @@ def _model_rig(settings: RobotSettings, model: Model, random: np.random.Generato
         inputs,
         free=frozenset(signal.joint for signal in settings.signals.values()),
         start=tuple(zip(inputs, own.start, strict=False)),
+        motor_inertia=own.motor_inertia,
         weightless=own.gravity_compensation,
         period=settings.period or 0.0,
     )
@@ -93,8 +94,8 @@ def _small_rig(settings: RobotSettings, random: np.random.Generator) -> Mock:
             "no rig has this file's joints: set mock.model to the robot's URDF, "
             f"or mock.rig to one of {', '.join(RIGS)}"
         )
-    if own.start or own.gravity_compensation:
-        raise NslError("mock.start and mock.gravity_compensation need mock.model")
+    if own.start or own.motor_inertia or own.gravity_compensation:
+        raise NslError("mock.start, motor_inertia and gravity_compensation need mock.model")
     mock = RIGS[name](random, own.mass, own.friction, own.noise, own.delay)
     joints = tuple(dict.fromkeys(s.joint for s in settings.signals.values() if s.joint))
     names = own.joints or (joints if len(joints) == len(mock.joints) == 1 else mock.joints)

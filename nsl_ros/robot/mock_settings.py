@@ -25,6 +25,9 @@ class MockSettings:
     start: tuple[float, ...] = setting(
         (), "Where the model starts: a position for each of `command.joints`. Default: 0"
     )
+    motor_inertia: float = setting(
+        0.0, "Added to each driven joint of the model, as a URDF gives none", unit="kg m²", low=0
+    )
     gravity_compensation: bool = setting(
         False, "The model's drives carry its weight, so that it floats under zero effort"
     )

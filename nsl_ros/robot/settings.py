@@ -6,7 +6,7 @@ from typing import Any
 
 from nsl_ros.declare import section, setting
 from nsl_ros.robot.mock_settings import MockSettings
-from nsl_ros.robot.shorthand.settings import JointsSettings, TargetSettings
+from nsl_ros.robot.shorthand.settings import JointsSettings, LinkSettings, TargetSettings
 
 ROBOT = ("bridge", "watchdog", "plant", "mock")
 TWIST_FIELDS = tuple(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")
@@ -181,9 +181,7 @@ class RobotSettings:
     joints: JointsSettings = _section(
         JointsSettings, "An arm's joints, listed once in place of their signals, limits and reset"
     )
-    links: dict[str, str] = _section(
-        dict, "A link of `mock.model`, whose position formulas can use as NAME_x, NAME_y and NAME_z"
-    )
+    links: dict[str, LinkSettings] = _section(dict, "A point on the robot, for formulas to use")
     target: TargetSettings = _section(TargetSettings, "A point to reach")
     signals: dict[str, SignalSettings] = _section(dict, "Numbers read from the robot's topics")
     draw: dict[str, str] = _section(

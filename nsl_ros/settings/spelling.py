@@ -68,7 +68,7 @@ def _meant(values: Values, short: list[str]) -> Values:
         if model:
             meant["mock.start"] = tuple(joint.home for joint in joints)
         if model and settings.target.link:
-            meant |= target_values(model, joints, settings.target.link, settings.target.spread)
+            meant |= target_values(model, settings, joints)
     if model:
         meant |= link_values(model, schema.build({**meant, **values}).robot)
     return schema.check(meant)

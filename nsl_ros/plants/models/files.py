@@ -4,12 +4,12 @@ import contextlib
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, indent, tostring
 
 from nsl_ros.errors import NslError
 from nsl_ros.extras import require
 from nsl_ros.plants.models import mjcf
-from nsl_ros.plants.models.packages import find_package
+from nsl_ros.plants.models.packages import find_mesh, find_package
 from nsl_ros.plants.models.urdf import parse_urdf, parse_xml
 
 MAX_BYTES = 4 * 2**20
@@ -30,7 +30,7 @@ def read_model(path: Path, arguments: Mapping[str, str] | None = None) -> str:
         if root.tag == "mujoco":
             root = mjcf.to_urdf(root, path, read_xml)
         elif _is_xacro(root):
-            root = parse_xml(_expand(path, arguments or {}))
+            root = parse_xml(_expand(path, {**_defaults(root), **(arguments or {})}))
         text = tostring(_pruned(root), encoding="us-ascii").decode()
         if len(text) > MAX_KEPT:
             raise NslError(
@@ -45,6 +45,16 @@ def read_model(path: Path, arguments: Mapping[str, str] | None = None) -> str:
 def is_plain_urdf(path: Path) -> bool:
     root = read_xml(path)
     return root.tag == "robot" and not _is_xacro(root)
+
+
+def standing_alone(urdf: str, source: Path) -> str:
+    """Return a model's text for a file in another folder, from which its meshes are still found."""
+    root = parse_xml(urdf)
+    for mesh in root.iter("mesh"):
+        if file := find_mesh(mesh.get("filename", ""), source):
+            mesh.set("filename", f"file://{file}")
+    indent(root)
+    return tostring(root, encoding="unicode") + "\n"
 
 
 def read_xml(path: Path) -> Element:
@@ -74,6 +84,12 @@ def _pruned(element: Element) -> Element:
     return copy
 
 
+def _defaults(root: Element) -> dict[str, str]:
+    """xacro reads the robot's name before the arguments' defaults, and would miss its own."""
+    declared = ((own.get("name", ""), own.get("default")) for own in root if own.tag == "xacro:arg")
+    return {name: value for name, value in declared if value is not None and "$" not in value}
+
+
 def _expand(path: Path, arguments: Mapping[str, str]) -> str:
     """A package may install any folder above the model as its own, so each is tried in turn."""
     from unittest import mock  # slow to import
@@ -101,4 +117,5 @@ def _expand(path: Path, arguments: Mapping[str, str]) -> str:
                 return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
         except Exception as error:  # its expressions are Python, and may raise anything
             errors.append(error)
-    raise NslError(f"xacro: {' '.join(str(errors[0]).split())[:400]}")
+    cause = " ".join(str(errors[0]).split())[:400]
+    raise NslError(f"xacro: {cause} (`nsl init` takes its arguments as NAME:=VALUE)")

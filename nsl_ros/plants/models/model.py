@@ -82,6 +82,13 @@ class Thruster(NamedTuple):
     high: float
 
 
+class Spot(NamedTuple):
+    """A point that moves with a link."""
+
+    link: str
+    offset: Vector = (0.0, 0.0, 0.0)  # in the link's frame
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Model:
     name: str
@@ -129,10 +136,10 @@ class Model:
                 poses[joint.child] = poses[joint.parent] @ joint.origin @ motion
         return poses
 
-    def positions_of(self, link: str, positions: Mapping[str, Array]) -> Array:
-        """Return a link's origin in many poses at once, as rows of x, y and z."""
-        points = np.zeros((len(next(iter(positions.values()))), 3))
-        for joint in reversed(self.chain(link)):
+    def positions_of(self, spot: Spot, positions: Mapping[str, Array]) -> Array:
+        """Return where a spot is in many poses at once, as rows of x, y and z."""
+        points = np.tile(spot.offset, (len(next(iter(positions.values()))), 1))
+        for joint in reversed(self.chain(spot.link)):
             mimic = joint.mimic or Mimic(joint.name, 1.0, 0.0)
             at = np.full((len(points), 1), self.position_of(joint, {}))
             if mimic.joint in positions:

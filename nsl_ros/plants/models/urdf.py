@@ -75,6 +75,8 @@ def parse_urdf(text: str) -> Model:
         if material.find("color[@rgba]") is not None
     }
     links = _by_name("link", (_link(_Reader(own), colours) for own in robot.findall("link")))
+    if robot.find("joint/parent[@link='world']") is not None:  # Drake and Gazebo imply this link
+        links.setdefault("world", Link("world", 0.0, np.zeros(3), np.zeros((3, 3)), ()))
     joints = _by_name("joint", (_joint(_Reader(own), links) for own in robot.findall("joint")))
     thrusters = (_thruster(_Reader(own), links) for own in robot.findall("thruster"))
     root, joints = _as_tree(links, joints)

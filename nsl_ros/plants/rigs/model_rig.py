@@ -1,5 +1,6 @@
 """A mock of any robot, simulated by MuJoCo from its model."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Sequence
@@ -17,7 +18,8 @@ from nsl_ros.plants.rigs.servo import Servo
 from nsl_ros.task import Vector
 
 _BANDWIDTH = 60.0  # rad/s, of a servo that was tuned for the model's own masses
-_SLACK = 0.05  # rad or m
+# In rad or m: how far a set-point may lead, and the error at which friction stops holding.
+_SLACK, _STICKING = 0.05, 0.001
 _BODY_NOISE = 0.001  # m, and of each part of the quaternion
 
 
@@ -28,8 +30,15 @@ class Wiring(NamedTuple):
     inputs: tuple[str, ...]  # joints and thrusters, in the order of a command
     free: frozenset[str]  # joints that swing; all the others are held where they start
     start: tuple[tuple[str, float], ...]
+    motor_inertia: float
     weightless: bool  # the drives make up for gravity
     period: float  # which a trajectory takes to reach its target
+
+
+def _tuned(inertia: float, friction: float) -> Gains:
+    """A light joint with much friction is geared down, so its motor adds what makes it stiff."""
+    total = max(inertia, friction / (_STICKING * _BANDWIDTH**2))
+    return Gains(total * _BANDWIDTH**2, 2 * total * _BANDWIDTH, armature=total - inertia)
 
 
 @functools.lru_cache(maxsize=8)
@@ -38,12 +47,18 @@ def _compiled(
 ) -> tuple[Any, dict[str, Gains | None]]:
     """Each episode of a rehearsal has a new mock, and compiling would take longer than it."""
     mujoco = require("mujoco", "mock.model")
+    motors = {
+        name: joint._replace(armature=joint.armature + wiring.motor_inertia)
+        for name, joint in model.joints.items()
+        if name in wiring.inputs
+    }
+    model = dataclasses.replace(model, joints={**model.joints, **motors})
     inertias = joint_inertias(model, dict(wiring.start))
     held = [j.name for j in model.movable if j.name not in (*wiring.inputs, *wiring.free)]
     drives = {
         name: None
         if wiring.kind == "effort" and name in wiring.inputs
-        else Gains(inertias[name] * _BANDWIDTH**2, 2 * inertias[name] * _BANDWIDTH)
+        else _tuned(inertias[name], model.joints[name].friction)
         for name in (*wiring.inputs, *held)
     }
     text = as_mjcf(model, mass, friction, wiring.weightless, drives)

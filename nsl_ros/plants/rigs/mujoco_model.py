@@ -17,6 +17,7 @@ STEP = 0.005  # s, the longest
 class Gains(NamedTuple):
     stiffness: float
     damping: float
+    armature: float  # beyond the model's
 
 
 def as_mjcf(
@@ -45,7 +46,9 @@ def as_mjcf(
         if joint.kind == "floating":
             SubElement(body, "freejoint")
         elif joint.has_axis:
-            SubElement(body, "joint", _axis(joint, mass, friction))
+            motor = gains.armature if (gains := drives.get(joint.name)) else 0.0
+            geared = joint._replace(armature=joint.armature + motor)
+            SubElement(body, "joint", _axis(geared, mass, friction))
         if mimic := joint.mimic:
             terms = _text([mimic.offset, mimic.multiplier, 0, 0, 0])
             pair = {"joint1": joint.name, "joint2": mimic.joint}

@@ -49,18 +49,21 @@ def variable_names(names: Sequence[str]) -> list[str]:
     return variables
 
 
+def for_each_joint(setting: str, values: tuple[float, ...], count: int) -> tuple[float, ...]:
+    if len(values) not in (1, count):
+        raise NslError(
+            f"{setting} has {len(values)} numbers; it needs one for each of the {count} joints, "
+            "or one for all"
+        )
+    return values * (count // len(values))
+
+
 def listed(own: JointsSettings, needs_effort: bool) -> list[Listed]:
     if len(set(own.names)) < len(own.names):
         raise NslError(f"joints.names has a joint twice: {shown(list(own.names))}")
 
     def column(key: str) -> Sequence[float]:
-        values: tuple[float, ...] = getattr(own, key)
-        if len(values) not in (1, len(own.names)):
-            raise NslError(
-                f"joints.{key} has {len(values)} numbers; it needs one for each of the "
-                f"{len(own.names)} joints, or one for all"
-            )
-        return values * (len(own.names) // len(values))
+        return for_each_joint(f"joints.{key}", getattr(own, key), len(own.names))
 
     efforts = column("max_effort") if needs_effort else [0.0] * len(own.names)
     columns = [*map(column, ("low", "high", "home", "max_speed")), efforts]

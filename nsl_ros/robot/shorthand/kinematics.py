@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nsl_ros.errors import NslError, shown
-from nsl_ros.plants.models.model import Joint, Model
+from nsl_ros.plants.models.model import Joint, Model, Spot
 from nsl_ros.task import Array
 
 # Models write a right angle as 1.5708, which would leave a term of 4e-6 in every sum.
@@ -17,7 +17,7 @@ _DIGITS = 5
 
 
 def position_formulas(
-    model: Model, link: str, name: str, variables: Mapping[str, str]
+    model: Model, spot: Spot, name: str, variables: Mapping[str, str]
 ) -> dict[str, str]:
     """Return formulas for NAME_x, NAME_y and NAME_z, after those that they use.
 
@@ -25,10 +25,10 @@ def position_formulas(
     """
     formulas: dict[str, str] = {}
     terms = [""]  # what each column of `point` multiplies; the first is the constant
-    point: Array = np.zeros((3, 1))
-    for number, joint in reversed(list(enumerate(model.chain(link), 1))):
+    point: Array = np.array(spot.offset)[:, None]
+    for number, joint in reversed(list(enumerate(model.chain(spot.link), 1))):
         if joint.kind == "floating":
-            raise NslError(f"link {shown(link)} floats, so read its position from a topic")
+            raise NslError(f"link {shown(spot.link)} floats, so read its position from a topic")
         position = _position(joint, variables)
         if not position:
             point = _moved(point, joint.motion(model.position_of(joint, {})))
@@ -69,10 +69,9 @@ def _across(axis: Array) -> Array:
 def _sum(factors: Array, terms: list[str]) -> str:
     parts = []
     for factor, term in zip(factors.round(_DIGITS).tolist(), terms, strict=True):
-        size = [f"{abs(factor):.10g}"] * (abs(factor) != 1 or not term)
-        parts += [("-" if factor < 0 else "+", " * ".join([*size, *[term] * bool(term)]))] * bool(
-            factor
-        )
+        product = f"{abs(factor):.10g} * {term}".removesuffix(" * ").removeprefix("1 * ")
+        if factor:
+            parts.append(("-" if factor < 0 else "+", product))
     return _joined(parts)
 
 

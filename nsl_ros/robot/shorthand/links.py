@@ -5,54 +5,54 @@ from typing import Any
 
 import numpy as np
 
-from nsl_ros.errors import NslError, shown
-from nsl_ros.plants.models.model import Model
+from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.plants.models.model import Model, Spot
 from nsl_ros.robot.settings import RobotSettings
-from nsl_ros.robot.shorthand.joints import Listed
+from nsl_ros.robot.shorthand.joints import Listed, for_each_joint
 from nsl_ros.robot.shorthand.kinematics import position_formulas
-from nsl_ros.task import Array
 
 TARGET = ("target_x", "target_y", "target_z")
-_SAMPLES = 200
+_SAMPLES = 1000
+_PRACTISED = (5, 95)  # percentiles: the corners of a wider box would be out of reach
 
 
 def link_values(model: Model, settings: RobotSettings) -> dict[str, Any]:
+    # Of two signals for one joint, one in the state is better: a planner can work with it.
+    names = sorted(settings.signals, key=lambda name: (name in settings.state, name))
     variables = {
         own.joint: name
-        for name, own in sorted(
-            settings.signals.items(), key=lambda x: (x[0] in settings.state, x[0])
-        )
+        for name in names
+        for own in [settings.signals[name]]
         if own.joint and own.field == "position" and not own.differentiate
     }
     values = {}
     for name, link in settings.links.items():
-        _check_known(f"links.{name}", model, link, variables)
-        formulas = position_formulas(model, link, name, variables)
+        _check_known(f"links.{name}", model, link.name, variables)
+        formulas = position_formulas(model, Spot(link.name, link.offset), name, variables)
         values |= {f"define.{key}": text for key, text in formulas.items()}
     return values
 
 
-def target_values(model: Model, joints: list[Listed], link: str, spread: float) -> dict[str, Any]:
+def target_values(model: Model, settings: RobotSettings, joints: list[Listed]) -> dict[str, Any]:
+    own, links = settings.target, settings.links
+    if own.link not in links:
+        raise NslError(
+            f"target.link: {shown(own.link)} is not in links; {suggest(own.link, links)}"
+        )
+    spot = Spot(links[own.link].name, links[own.link].offset)
     variables = {joint.name: f"target_{joint.variable}_pose" for joint in joints}
-    _check_known("target.link", model, link, variables)
-    angles = {
-        variables[joint.name]: "uniform({:.6g}, {:.6g})".format(*joint.span(spread))
-        for joint in joints
+    _check_known(f"links.{own.link}", model, spot.link, variables)
+    shares = for_each_joint("target.spread", own.spread, len(joints))
+    spans = {joint.name: joint.span(share) for joint, share in zip(joints, shares, strict=True)}
+    formulas = {
+        variables[name]: f"uniform({low:.6g}, {high:.6g})" for name, (low, high) in spans.items()
     }
-    formulas = angles | position_formulas(model, link, "target", variables)
-    points = sample_targets(model, joints, link, spread).round(3)
-    return {f"draw.{name}": text for name, text in formulas.items()} | {
-        "target.names": TARGET,
-        "target.low": tuple(points.min(axis=0).tolist()),
-        "target.high": tuple(points.max(axis=0).tolist()),
-    }
-
-
-def sample_targets(model: Model, joints: list[Listed], link: str, spread: float) -> Array:
-    low, high = np.array([joint.span(spread) for joint in joints]).T
-    names = [joint.name for joint in joints]
-    poses = np.random.default_rng(0).uniform(low, high, (_SAMPLES, len(joints)))
-    return model.positions_of(link, dict(zip(names, poses.T, strict=True)))
+    formulas |= position_formulas(model, spot, "target", variables)
+    random = np.random.default_rng(0)
+    poses = {name: random.uniform(*span, _SAMPLES) for name, span in spans.items()}
+    low, high = np.percentile(model.positions_of(spot, poses), _PRACTISED, axis=0).round(3).tolist()
+    values = {f"draw.{name}": text for name, text in formulas.items()}
+    return {**values, "target.names": TARGET, "target.low": low, "target.high": high}
 
 
 def _check_known(setting: str, model: Model, link: str, variables: Mapping[str, str]) -> None:

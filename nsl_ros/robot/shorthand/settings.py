@@ -24,12 +24,20 @@ class JointsSettings:
 
 
 @dataclasses.dataclass(frozen=True)
+class LinkSettings:
+    name: str = setting("", "A link of `mock.model`. Formulas get NAME_x, NAME_y and NAME_z")
+    offset: tuple[float, ...] = setting(
+        (0.0, 0.0, 0.0), "A point in that link's frame, in place of its origin", unit="m", length=3
+    )
+
+
+@dataclasses.dataclass(frozen=True)
 class TargetSettings:
     link: str = setting(
-        "", "Draw target_x, target_y and target_z: where this link would be, in a random pose"
+        "", "One of `links`. Draw target_x, target_y and target_z: where a random pose puts it"
     )
-    spread: float = setting(
-        0.5, "That pose is up to this share of the way from home to each limit", above=0, high=1
+    spread: tuple[float, ...] = setting(
+        (0.5,), "In that pose, each joint is up to this share of the way to a limit", low=0, high=1
     )
     topic: str = setting(
         "", "With `episodic: false`, take the target from this PointStamped topic", resumable=True
