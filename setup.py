@@ -51,7 +51,7 @@ setup(
         "gym": ["gymnasium>=1.0"],
         "dm_control": ["gymnasium>=1.0", "shimmy", "dm_control"],
         "mujoco": ["mujoco>=3.2", "xacro"],
-        "bags": ["rosbags"],
+        "bags": ["rosbags", "lz4", "backports.zstd; python_version < '3.14'"],
         "onnx": ["onnx"],
         "dask": ["dask[distributed]"],
         "test": ["pytest", "hypothesis", "onnxruntime"],

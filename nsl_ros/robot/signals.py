@@ -32,7 +32,7 @@ class Signal:
         self.longest_repeat = max(REPEAT_SECONDS, settings.max_age or 0.0)
         self.message_type = JOINT_STATE if settings.joint else settings.type
         self.speed: Signal | None = None  # of a joint's position, if the file reads that too
-        self._read = (
+        self.read = (
             _joint_reader(name, settings) if settings.joint else _field_reader(name, settings)
         )
         wraps = settings.angle or settings.take == "yaw"
@@ -74,7 +74,7 @@ class Signal:
     def hear(self, message: Any, now: float, number: int | None = None) -> None:
         """`number` is the message's place among its publisher's, if the middleware gives it."""
         try:
-            value = self._read(message)
+            value = self.read(message)
         except (AttributeError, TypeError, ValueError):
             self._flaw = "is not a number in that message type"
             return
@@ -82,10 +82,13 @@ class Signal:
             return
         if doubt := self._sources.check(number, now):
             self.doubt(doubt, now)
+        self.add(value, self._sample_time(message, now), now)
+
+    def add(self, value: float, time: float, now: float) -> None:
+        """Take a reading that was made at `time`."""
         if not math.isfinite(value):
             self._flaw = "is not finite"  # kept until it is reported, however soon the next comes
             return
-        time = self._sample_time(message, now)
         if time < self._sampled:
             return
         self._sampled = time
@@ -185,6 +188,10 @@ class Signals:
     def hear(self, topic: str, message: Any, now: float, number: int | None = None) -> None:
         for signal in self.by_topic[topic]:
             signal.hear(message, now, number)
+        self.compare(now)
+
+    def compare(self, now: float) -> None:
+        """Check each joint's speed against its position, after new readings."""
         for speed, agreement in self._agreements:
             if doubt := agreement.check():
                 speed.doubt(doubt, now)
