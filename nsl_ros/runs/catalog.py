@@ -1,6 +1,7 @@
 """Make the plant and the learner that the settings name."""
 
 import dataclasses
+from typing import Any
 
 from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.learning.learner import Learner
@@ -18,16 +19,16 @@ from nsl_ros.task import Task
 _PLANTS = {"mountain_car": MountainCar, "acrobot": Acrobot}
 
 
-def make_plant(settings: Settings) -> Plant:
-    """The caller closes it."""
-    plant = _named_plant(settings)
+def make_plant(settings: Settings, env: Any = None) -> Plant:
+    """The caller closes it. `env` is a Gymnasium environment that has been made already."""
+    plant = _named_plant(settings, env)
     plant.episode_steps = settings.robot.episode_steps or plant.episode_steps
     return Repeated(plant, settings.repeat) if settings.repeat > 1 else plant
 
 
-def _named_plant(settings: Settings) -> Plant:
+def _named_plant(settings: Settings, env: Any) -> Plant:
     if settings.plant.startswith(PREFIX):
-        return GymPlant(settings.plant, settings.robot.episode_steps, settings.gym)
+        return GymPlant(settings.plant, settings.robot.episode_steps, settings.gym, env)
     if settings.gym != GymSettings():
         raise NslError(f"the gym settings do nothing to {settings.plant or 'a robot'}")
     if settings.plant in _PLANTS:
