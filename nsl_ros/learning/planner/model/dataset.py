@@ -27,7 +27,7 @@ _SAMPLE, _NOISE_SAMPLE = 200, 1000
 
 class Dataset:
     def __init__(self, task: Task, seen: Experience, coordinates: Coordinates) -> None:
-        self.seen, self.coordinates = seen, coordinates
+        self.task, self.seen, self.coordinates = task, seen, coordinates
         self.start, self.end = coordinates.of(seen.state), coordinates.of(seen.next_state)
         self.change = coordinates.difference(self.end, self.start)
         self.action = action_features(task, seen.action)
