@@ -41,13 +41,20 @@ def new_planner(plant, lock_step=True, effort=0.15, **settings):
 
 def episode(plant, choose, seed):
     """Yield each transition of one episode, with the action that follows it."""
-    state, previous = plant.reset(np.random.default_rng(seed)), plant.task.rest
-    action = choose(state, previous)
+    task, state = plant.task, plant.reset(np.random.default_rng(seed))
+
+    def send(state, previous):
+        action = choose(state, previous)
+        limited = any(variable.max_rate < math.inf for variable in task.action)
+        return task.reachable(action, previous, task.period) if limited else action
+
+    previous = task.at_rest(dict(zip(task.state_names, state, strict=True)))
+    action = send(state, previous)
     for step in range(1, plant.episode_steps + 1):
         next_state, reward, outcome = plant.step(action)
         if not outcome and step == plant.episode_steps:
             outcome = Outcome.TIMEOUT
-        next_action = choose(next_state, action)
+        next_action = send(next_state, action)
         yield Transition(state, action, reward, next_state, outcome, previous), next_action
         if outcome:
             return
