@@ -64,7 +64,25 @@ class Pendulum:
         return (self.angle, self.speed), 2 + math.cos(self.angle - 1) - self.torque**2, outcome
 
 
-def test_the_actors_gradient_matches_finite_differences(monkeypatch):
+class Servo:
+    """A robot's late joint follows a position target, and is paid for being at 0.6."""
+
+    joint = Action("p", -4, 4, max_rate=2, position="q")
+    task = Task(0.1, (Variable("q"),), (joint,), signals=("q",))
+    episode_steps = 30
+
+    def reset(self, random):
+        self.q = self.target = random.uniform(-0.5, 0.5)
+        return (self.q,)
+
+    def step(self, action):
+        self.q += 0.3 * (action[0] + self.target - 2 * self.q)
+        self.target = action[0]
+        return (self.q,), -((self.q - 0.6) ** 2), Outcome.RUNNING
+
+
+@pytest.mark.parametrize("plant", [Pendulum, Servo])
+def test_the_actors_gradient_matches_finite_differences(monkeypatch, plant):
     made = []
 
     def spy(name, kind):
@@ -72,16 +90,16 @@ def test_the_actors_gradient_matches_finite_differences(monkeypatch):
 
     spy("Rollout", rollout.Rollout)
     spy("Returns", returns.Returns)
-    new_planner(Pendulum, solver="gradient", effort=0.1).absorb(wander(Pendulum(), 12))
+    new_planner(plant, solver="gradient", effort=0.1).absorb(wander(plant(), 12))
     (world, actor, starts, _), (_, critic, _) = made[-2:]
     assert world.dynamics.delay[0] == 0.5
-    assert world.payoff.has_events
+    assert world.payoff.has_events if plant is Pendulum else world.dynamics.servos.present.all()
     # Without the deliberate departures from the true gradient.
     monkeypatch.setattr(rollout, "_restraint", lambda _: 1)
     monkeypatch.setattr(returns, "_believed", lambda values, *_: (values, np.ones(values.shape)))
     monkeypatch.setattr(rollout, "_SATURATION", 0)
     monkeypatch.setattr("nsl_ros.learning.planner.solvers.gradient.payoff._BLUR", 0)
-    quiet = dataclasses.replace(world.dynamics, noise=np.zeros(2))
+    quiet = dataclasses.replace(world.dynamics, noise=0 * world.dynamics.noise)
     world = dataclasses.replace(world, dynamics=quiet)
 
     def imagined():
@@ -102,6 +120,40 @@ def test_the_actors_gradient_matches_finite_differences(monkeypatch):
             losses.append(loss())
         layer += nudge
         assert (losses[0] - losses[1]) / 4e-3 == pytest.approx(length, rel=0.05)
+
+
+def test_a_position_target_goes_in_steps_that_the_rate_limit_allows_and_then_stands():
+    plant = Servo()
+    planner = new_planner(plant, solver="gradient", effort=0.4)
+    planner.absorb(wander(plant, 8))
+    steps = trial(planner, plant)
+    asked = np.array([planner.greedy(step.state, step.previous)[0] for step in steps])
+    moves = np.abs(asked - [step.previous[0] for step in steps])
+    assert 0.1 < moves.max() <= 0.2
+    assert moves[-5:].max() < 0.002
+    assert steps[-1].next_state[0] == pytest.approx(0.6, abs=0.03)
+
+
+class NoisyPuck(Puck):
+    def __init__(self, **limits):
+        super().__init__(gain=3)
+        force = Action("force", -1, 1, **limits)
+        self.task = dataclasses.replace(self.task, action=(force,), signals=("x", "v"))
+        self.noise = np.random.default_rng(0)
+
+    def step(self, action):
+        state, reward, outcome = super().step(action)
+        return tuple(state + self.noise.normal(0, 0.03, 2)), reward, outcome
+
+
+@pytest.mark.parametrize("max_rate", [math.inf, 1.0])
+def test_a_robot_holds_its_place_smoothly(max_rate):
+    plant = NoisyPuck(max_rate=max_rate)
+    planner = new_planner(plant, solver="gradient", effort=0.5)
+    planner.absorb(wander(plant, 8))
+    hold = trial(planner, plant)[-12:]
+    assert np.mean([abs(step.next_state[0] - 0.5) for step in hold]) < 0.15
+    assert np.mean([abs(step.action[0] - step.previous[0]) / 2 for step in hold]) < 0.04
 
 
 def miss(planner, plant, seed=1000):

@@ -1,15 +1,18 @@
 """Fitting `NeuralDynamics`. The polynomial is found anew; the network goes on from the last."""
 
+import copy
 import dataclasses
 import functools
+import math
 import zlib
 
 import numpy as np
 
+from nsl_ros.learning.planner.actions import feature_count, is_unordered
 from nsl_ros.learning.planner.experience import Indices, Mask
 from nsl_ros.learning.planner.model.dataset import Dataset, unless_too_few
 from nsl_ros.learning.planner.model.dynamics import Hindsight
-from nsl_ros.learning.planner.model.neural import NeuralDynamics
+from nsl_ros.learning.planner.model.neural import NeuralDynamics, Servos, pose_columns
 from nsl_ros.learning.planner.regression.gaussian_process import spread
 from nsl_ros.learning.planner.regression.optimiser import Optimiser
 from nsl_ros.learning.planner.regression.perceptron import (
@@ -52,12 +55,14 @@ def fit_neural_dynamics(
 ) -> tuple[NeuralDynamics, Hindsight]:
     """`delay` is the last estimate, from which the new one is sought."""
     rows, radius = unless_too_few(data.sound), data.coordinates.radius
-    polynomial, delay = _fit_polynomial(data, rows, delay)
-    inputs = _marked(data.inputs(data.start, delay))
+    servos = _find_servos(data)
+    led = _with_leads(data, servos)
+    polynomial, delay = _fit_polynomial(led, rows, delay)
+    inputs = _marked(led.inputs(data.start, delay))
     left = data.change - polynomial(inputs) * radius
     residual = np.maximum(np.abs(left[rows]).mean(axis=0), _ROUNDING * radius)
     targets, held = left / residual, _held_out(data)[rows]
-    network = _starting_network(data, inputs, residual, last, random)
+    network = _starting_network(data, delay, inputs, residual, last, random)
     taught = rows[~held] if not held.all() else rows
     if (residual > _EXACT * data.change.std(axis=0) + _ROUNDING * radius).any():
         _train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
@@ -69,6 +74,7 @@ def fit_neural_dynamics(
         walls=data.walls,
         noise=data.disturbance(errors, rows),
         delay=delay,
+        servos=servos,
         polynomial=dataclasses.replace(polynomial, weights=polynomial.weights.astype(np.float32)),
         network=network,
         residual=residual,
@@ -78,6 +84,30 @@ def fit_neural_dynamics(
     )
     arrivals = data.walls.confine(data.start + data.change - errors)
     return dynamics, Hindsight(arrivals, errors[rows].std(axis=0))
+
+
+def _find_servos(data: Dataset) -> Servos:
+    """Pair each position target with the variable that is its pose, if the state has one."""
+    task, coordinates = data.task, data.coordinates
+    width, feature = feature_count(task), 0
+    servos, least = Servos.none(len(coordinates), width), np.ones(width)
+    for action, column in zip(task.action, pose_columns(task), strict=True):
+        half = (action.high - action.low) / 2
+        if column in coordinates.column.tolist() and half and not is_unordered(action):
+            variable = coordinates.column.tolist().index(column)
+            slope = 1 / (half * coordinates.gain[variable])
+            servos.poses[[variable, -1], feature] = slope, -1 - action.low / half
+            servos.turns[feature] = math.tau * slope * coordinates.angle[variable]
+            least[feature] = min(action.max_rate * task.period / half, 1)
+        feature += len(action.values) if is_unordered(action) else 1
+    largest = np.abs(servos.leads(data.start, data.action)).max(axis=0)
+    return dataclasses.replace(servos, gains=1 / np.maximum(largest * servos.present, least))
+
+
+def _with_leads(data: Dataset, servos: Servos) -> Dataset:
+    led = copy.copy(data)
+    led.action, led.previous = (servos.leads(data.start, x) for x in (data.action, data.previous))
+    return led
 
 
 def _marked(inputs: Array) -> Array:
@@ -124,6 +154,7 @@ def _held_out(data: Dataset) -> Mask:
 
 def _starting_network(
     data: Dataset,
+    delay: Array,
     inputs: Array,
     residual: Array,
     last: NeuralDynamics | None,
@@ -131,8 +162,10 @@ def _starting_network(
 ) -> Perceptron:
     if last is None or not np.array_equal(last.coordinates.column, data.coordinates.column):
         return Perceptron.untrained(inputs, _WIDTH, len(residual), random)
-    features = last.coordinates.features(last.coordinates.of(data.seen.state))
-    old = np.hstack([features, inputs[:, data.coordinates.width :]])
+    points = last.coordinates.of(data.seen.state)
+    actions = data.inputs(data.start, delay)[:, data.coordinates.width : -1]
+    leads = last.servos.leads(points, actions)
+    old = np.column_stack([last.coordinates.features(points), leads, inputs[:, -1]])
     return last.network.carried_over(old, inputs, np.minimum(last.residual / residual, 1))
 
 

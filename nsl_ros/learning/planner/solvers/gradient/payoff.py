@@ -20,6 +20,12 @@ _HOPE = 1.0
 _FINEST = 0.003
 
 
+def favour(rewards: Array) -> Array:
+    """Weigh each row, the better paid the more, so that one stray episode sets no scale."""
+    weights = np.searchsorted(np.sort(rewards), rewards, side="right").astype(float) ** 3
+    return weights / float(weights.sum())
+
+
 class Events(NamedTuple):
     chance: Array
     pay: Array  # expected, beyond what an end usually pays
@@ -33,7 +39,9 @@ class Payoff:
     def __init__(self, objective: Objective, seen: Experience, discount: float) -> None:
         self._objective = objective
         usual = np.clip(seen.reward, *objective.reward_range)
-        self.offset, deviation = float(usual.mean()), float(usual.std())
+        weights = favour(usual)
+        self.offset = float(weights @ usual)
+        deviation = float(weights @ (usual - self.offset) ** 2) ** 0.5
         # What each end was worth against going on as usual, spread over the horizon.
         lasts = seen.reward[seen.ended] if seen.ended.any() else np.full(1, self.offset)
         self._usual_pay = float(lasts.mean()) - self.offset

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.learning.learner import Arrays
-from nsl_ros.learning.planner.actions import action_features
+from nsl_ros.learning.planner.actions import action_features, feature_count
 from nsl_ros.learning.planner.model.coordinates import Coordinates
-from nsl_ros.learning.planner.model.neural import NeuralDynamics
+from nsl_ros.learning.planner.model.neural import NeuralDynamics, pose_columns
 from nsl_ros.learning.planner.objective.objective import Objective
 from nsl_ros.learning.planner.regression.perceptron import Perceptron
 from nsl_ros.learning.planner.regression.polynomial import Floats
@@ -31,6 +31,7 @@ class Networks(NamedTuple):
     offset: float
     scale: float
     stake: float
+    steps: Array  # see `Squash`
 
     def arrays(self) -> Arrays:
         return named(
@@ -39,6 +40,7 @@ class Networks(NamedTuple):
             offset=self.offset,
             scale=self.scale,
             stake=self.stake,
+            squash=named(steps=self.steps),
         )
 
     @classmethod
@@ -49,6 +51,7 @@ class Networks(NamedTuple):
             float(saved.floats("offset")),
             float(saved.floats("scale")),
             float(saved.floats("stake")),
+            saved["squash"].floats("steps", outputs) if saved.has("squash") else np.zeros(outputs),
         )
 
 
@@ -56,44 +59,60 @@ def logistic(odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
-def network_inputs(features: Floats, previous: Floats, curious: Floats, delayed: bool) -> Array:
-    """Join the features of states, those of the actions in force if they matter, and 1 or 0."""
-    return np.concatenate([features, *[previous] * delayed, curious[:, None]], axis=1)
+def network_inputs(features: Floats, leads: Floats, curious: Floats, remembers: bool) -> Array:
+    """Join the features of states, the leads of the actions in force if they matter, and 1 or 0."""
+    return np.concatenate([features, *[leads] * remembers, curious[:, None]], axis=1)
 
 
 class NetworkPolicy(Policy):
     def __init__(self, saved: Reader, task: Task) -> None:
-        self._squash = Squash(task)
-        coordinates, width = Coordinates.read(saved["coordinates"], task), self._squash.width
+        coordinates, width = Coordinates.read(saved["coordinates"], task), feature_count(task)
         self.dynamics = NeuralDynamics.read(saved["dynamics"], coordinates, width)
         objective = Objective.read(saved["objective"], coordinates, width)
         super().__init__(task, self.dynamics, objective, Outlook.read(saved["outlook"]))
-        inputs = coordinates.width + width * bool(self.delay) + 1
+        inputs = saved["gradient"]["actor"].floats("scaling", None, None).shape[1]
+        self._remembers: bool = inputs > coordinates.width + 1
+        inputs = coordinates.width + width * self._remembers + 1
         self.networks = Networks.read(saved["gradient"], inputs, width)
+        self._squash, self._pose_columns = Squash(task, self.networks.steps), pose_columns(task)
+
+    @property
+    def needs_previous(self) -> bool:
+        """Whether the action depends on the one in force."""
+        return self._remembers
 
     def choose(self, state: Vector, previous: Vector, curious: bool) -> Vector:
         states, in_force = np.array([state], dtype=float), np.array([previous], dtype=float)
         outputs = self.networks.actor(self.inputs(states, in_force, np.array([float(curious)])))
-        return tuple(self._squash.actions(outputs)[0].tolist())
+        return tuple(self._squash.actions(outputs, in_force)[0].tolist())
 
     def values(self, states: Array) -> Array:
-        _, critic, offset, scale, stake = self.networks
-        reward, odds = critic(self._at_rest(states)).T.astype(float)
+        _, critic, offset, scale, stake, _ = self.networks
+        inputs = self.inputs(states, self._at_rest(states), np.zeros(len(states)))
+        reward, odds = critic(inputs).T.astype(float)
         values: Array = offset + scale * (reward + stake * logistic(odds))
         return values / (1 - self.outlook.discount)
 
     def actions(self, states: Array) -> Array:
-        return self._squash.actions(self.networks.actor(self._at_rest(states)))
+        rest = self._at_rest(states)
+        outputs = self.networks.actor(self.inputs(states, rest, np.zeros(len(states))))
+        return self._squash.actions(outputs, rest)
 
     def inputs(self, states: Array, previous: Array, curious: Array) -> Array:
         """Return the networks' inputs for rows of observations and of actions in force."""
         with np.errstate(over="ignore", invalid="ignore"):
-            features = self.coordinates.features(self.coordinates.of(states))
-        features = np.fmin(np.fmax(features, -_WILDEST), _WILDEST)
-        if self.delay:
-            previous = action_features(self.task, previous)
-        return network_inputs(features, previous, curious, bool(self.delay))
+            points = self.coordinates.of(states)
+            if self._remembers:
+                previous = self.dynamics.servos.leads(points, action_features(self.task, previous))
+            features = self.coordinates.features(points)
+        inputs = network_inputs(features, previous, curious, self._remembers)
+        tame: Array = np.fmin(np.fmax(inputs, -_WILDEST), _WILDEST)
+        return tame
 
     def _at_rest(self, states: Array) -> Array:
-        rest = np.array([self.task.rest]).repeat(len(states), axis=0) if self.delay else states
-        return self.inputs(states, rest, np.zeros(len(states)))
+        """Return the actions that do nothing. A position target lies at its pose."""
+        rest = np.array([self.task.rest]).repeat(len(states), axis=0)
+        for i, column in enumerate(self._pose_columns):
+            if column is not None:
+                rest[:, i] = states[:, column]
+        return rest

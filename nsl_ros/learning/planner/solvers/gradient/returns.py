@@ -31,7 +31,7 @@ class Returns:
         curious, shape = rollout.end.curious, doubt.shape
         self._carry = world.discount**world.stride
         flags = np.tile(curious, STEPS + 1)
-        inputs = network_inputs(_flat(features), _flat(actions), flags, bool(world.delay))
+        inputs = network_inputs(_flat(features), _flat(rollout.leads), flags, world.remembers)
         self.inputs, self._critic = inputs[: -len(curious)], Pass(critic, inputs[len(curious) :])
 
         rewards, self._reward_slopes = payoff.rewards(
@@ -44,6 +44,8 @@ class Returns:
         self._doubt_slopes = lure * (1 - novelty) / (doubt + world.novel)
         self._doubt_slopes -= fear * (excess > 0) / (_LOST + excess)
         paid = rewards.reshape(shape) + lure * novelty - fear * np.log1p(excess / _LOST)
+        self._changes = np.diff(actions, axis=0)
+        paid -= self._changes**2 @ world.roughness
         paid *= 1 - self._carry
         self._events, self._ending = None, np.zeros(shape)
         if payoff.has_events:
@@ -83,8 +85,12 @@ class Returns:
         at_inputs = self._critic.pull_back(at_outputs).reshape(shape)
         at_features, at_actions = np.zeros_like(features), np.zeros_like(actions)
         at_features[1:] = at_inputs[..., :width]
-        if self._world.delay:
-            at_actions[1:] = at_inputs[..., width:-1]
+        at_leads = np.zeros_like(actions)
+        if self._world.remembers:
+            at_leads[1:] = at_inputs[..., width:-1]
+        at_changes = 2 * weights[..., None] * self._changes * self._world.roughness
+        at_actions[1:] += at_changes
+        at_actions[:-1] -= at_changes
         at_paid = -weights[..., None] * self._reward_slopes.reshape(shape)
         at_features[:-1] += at_paid[..., :width]
         at_actions[1:] += at_paid[..., width:]
@@ -94,7 +100,9 @@ class Returns:
             at_arrivals = self._events.pull_back(at_chance.ravel(), at_pay.ravel()).reshape(shape)
             at_features[1:] += at_arrivals[..., :width]
             at_actions[1:] += at_arrivals[..., width:]
-        return Sensitivity(at_features, at_actions, -weights * self._doubt_slopes, weights)
+        return Sensitivity(
+            at_features, at_actions, at_leads, -weights * self._doubt_slopes, weights
+        )
 
 
 def _lambda_returns(paid: Array, values: Array, going_on: Array) -> tuple[Array, Array]:

@@ -42,6 +42,7 @@ class Sensitivity(NamedTuple):
 
     features: Array
     actions: Array
+    leads: Array
     doubts: Array
     weights: Array  # of each step in the loss
 
@@ -49,7 +50,7 @@ class Sensitivity(NamedTuple):
 class _Step(NamedTuple):
     actor: Pass
     prediction: Prediction
-    through_squash: Callable[[Floats], Floats]
+    through_squash: Callable[[Floats], tuple[Floats, Floats | float]]
     through_features: Callable[[Array], Array]  # of the point that it arrives at
     free: Array  # marks the variables that the box did not stop
 
@@ -61,51 +62,61 @@ class Rollout:
         self._world, self._steps = world, list[_Step]()
         (points, previous, curious), dynamics, delay = starts, world.dynamics, world.delay
         coordinates, (low, high), shape = dynamics.coordinates, world.box, (STEPS, len(points))
+        servos = dynamics.servos
         shake = np.where(curious, _CURIOUS_NOISE, _GREEDY_NOISE)[:, None]
         shakes = (shake * _noise(random, *shape, world.squash.width)).astype(np.float32)
         pushes = dynamics.noise * world.stride**0.5 * _noise(random, *shape, len(coordinates))
         misreadings = world.sensor_noise * _noise(random, *shape, len(world.sensor_noise))
         features, actions = [coordinates.features(points)], [previous]
+        leads = [servos.leads(points, previous)]
         for t in range(STEPS):
-            seen = network_inputs(features[t] + misreadings[t], actions[t], curious, bool(delay))
-            choice = Pass(actor, seen)
-            action, through_squash = world.squash.differentiate(choice.outputs + shakes[t])
+            read = features[t] + misreadings[t]
+            choice = Pass(actor, network_inputs(read, leads[t], curious, world.remembers))
+            action, through_squash = world.squash.differentiate(
+                choice.outputs + shakes[t], actions[t]
+            )
             felt = (1 - delay) * action + delay * actions[t] if delay else action
-            prediction = dynamics.differentiate(features[t], felt)
+            prediction = dynamics.differentiate(features[t], servos.leads(points, felt))
             unsure = np.sqrt(1 + np.minimum(prediction.doubt, _MOST_DOUBT))[:, None]
             aimed = points + world.stride * prediction.change + unsure * pushes[t]
             points = np.minimum(np.maximum(aimed, low), high)
             arrival, through_features = coordinates.differentiate(points)
             features.append(arrival)
             actions.append(action)
+            leads.append(servos.leads(points, action))
             free = points == aimed
             self._steps.append(_Step(choice, prediction, through_squash, through_features, free))
-        # Entry t of these two is the state before step t, and the action that led to it.
+        # Entry t of these is the state before step t, and the action that led to it.
         self.features, self.actions = np.array(features), np.array(actions, dtype=float)
+        self.leads = np.array(leads)
         self.doubts = np.array([step.prediction.doubt for step in self._steps])
         self.end = Starts(points, actions[-1], curious)
 
     def actor_gradients(self, direct: Sensitivity) -> list[Singles]:
         """Carry a gradient back through time, adding to `direct`, and on to the actor's layers."""
-        world, (at_features, at_actions, at_doubts, weights) = self._world, direct
-        width, delay, radius = (
-            self.features.shape[2],
-            world.delay,
-            world.dynamics.coordinates.radius,
-        )
-        at_point = np.zeros_like(self.end.points)
+        world, (at_features, at_actions, at_leads, at_doubts, weights) = self._world, direct
+        width, delay, servos = self.features.shape[2], world.delay, world.dynamics.servos
+        at_point, radius = np.zeros_like(self.end.points), world.dynamics.coordinates.radius
         for t, step in reversed(list(enumerate(self._steps))):
-            at_point = (at_point + step.through_features(at_features[t + 1])) * step.free
-            at_point *= _restraint(at_point * radius)
+            at_pose, at_action = servos.pull_back(at_leads[t + 1])
+            at_point = (at_point + at_pose + step.through_features(at_features[t + 1])) * step.free
+            at_action = at_action + at_actions[t + 1]
+            restraint = _restraint(at_point * radius)
+            at_point *= restraint
             at_inputs = step.prediction.pull_back(at_point * world.stride, at_doubts[t])
-            at_outputs = step.through_squash(at_actions[t + 1] + (1 - delay) * at_inputs[:, width:])
+            at_pose, at_felt = servos.pull_back(at_inputs[:, width:])
+            at_point += at_pose
+            at_outputs, at_previous = step.through_squash(
+                restraint * at_action + (1 - delay) * at_felt
+            )
             excess = step.actor.outputs - np.minimum(np.maximum(step.actor.outputs, -1), 1)
             at_seen = step.actor.pull_back(
                 at_outputs + 2 * _SATURATION * weights[t, :, None] * excess
             )
             at_features[t] += at_inputs[:, :width] + at_seen[:, :width]
-            if delay:
-                at_actions[t] += delay * at_inputs[:, width:] + at_seen[:, width:-1]
+            if world.remembers:
+                at_actions[t] += delay * at_felt + at_previous
+                at_leads[t] += at_seen[:, width:-1]
         return weight_gradients([step.actor for step in self._steps])
 
 

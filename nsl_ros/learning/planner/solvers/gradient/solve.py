@@ -4,6 +4,7 @@ import copy
 
 import numpy as np
 
+from nsl_ros.learning.planner.actions import action_features
 from nsl_ros.learning.planner.experience import Indices
 from nsl_ros.learning.planner.job import Job
 from nsl_ros.learning.planner.model.dataset import Dataset
@@ -24,10 +25,12 @@ from nsl_ros.learning.planner.solvers.gradient.policy import (
 )
 from nsl_ros.learning.planner.solvers.gradient.returns import Returns
 from nsl_ros.learning.planner.solvers.gradient.rollout import Rollout
+from nsl_ros.learning.planner.solvers.gradient.squash import position_steps
 from nsl_ros.learning.planner.solvers.gradient.starts import Starter
 from nsl_ros.learning.planner.solvers.gradient.trial import best_actor
 from nsl_ros.learning.planner.solvers.gradient.world import World
 from nsl_ros.learning.planner.solvers.policy import Outlook
+from nsl_ros.task import Task
 
 _WIDTH = 64
 _ACTOR_RATE, _CRITIC_RATE, _LASSO = 0.007, 0.01, 0.03
@@ -45,7 +48,7 @@ _FEW_VARIABLES = 4
 
 def updates_for(job: Job, last: NetworkPolicy | None) -> int:
     """With no networks to go on from, as after a grid, every row is new."""
-    new = len(job.backlog) + (0 if last else len(job.memory))
+    new = len(job.backlog) + (0 if last and _fits(last, job.task) else len(job.memory))
     fewest = _FINAL_UPDATES if job.final or not job.steps else _FEWEST_UPDATES
     updates = min(max(new / job.beat, fewest), _MOST_UPDATES)
     return int(job.settings.effort * updates) + 1
@@ -59,8 +62,9 @@ def improve(
     last: NetworkPolicy | None,
     random: np.random.Generator,
 ) -> tuple[Networks, Outlook]:
-    world, starter = World.of(job, data, dynamics, objective), Starter(data, random)
-    networks = _starting_networks(data, starter.favoured, world, last, random)
+    world = World.of(job, data, dynamics, objective)
+    starter = Starter(data, dynamics.servos, random)
+    networks = _starting_networks(job.task, data, starter.favoured, world, last, random)
     updates = updates_for(job, last)
     # A longer descent gets as far with smaller steps, and ends more precisely.
     care = min(_FEWEST_UPDATES / updates, 1) ** 0.5
@@ -96,6 +100,7 @@ def _critic_gradients(
 
 
 def _starting_networks(
+    task: Task,
     data: Dataset,
     favoured: Indices,
     world: World,
@@ -104,17 +109,27 @@ def _starting_networks(
 ) -> Networks:
     """Return the last networks in today's scales, or else untrained ones."""
     rows, curious = np.tile(favoured, 2), np.repeat([0.0, 1.0], len(favoured))
-    features, delayed = data.coordinates.features(data.start[rows]), bool(world.dynamics.delay[0])
-    inputs, payoff = network_inputs(features, data.previous[rows], curious, delayed), world.payoff
-    if last is None:
+    points, payoff, steps = data.start[rows], world.payoff, position_steps(task)
+    leads = world.dynamics.servos.leads(points, data.previous[rows])
+    inputs = network_inputs(data.coordinates.features(points), leads, curious, world.remembers)
+    if last is None or not _fits(last, task):
         actor = Perceptron.untrained(inputs, _WIDTH, world.squash.width, random)
         critic = Perceptron.untrained(inputs, _WIDTH, 2, random)
+        if task.signals:
+            # A robot starts from its safe command, but not so near a bound that tanh is flat.
+            rest = action_features(task, np.array([task.rest]))[0] * (steps == 0)
+            actor.layers[-1][-1] = np.arctanh(np.clip(rest, -np.tanh(1), np.tanh(1)))
     else:
         old = last.inputs(data.seen.state[rows], data.seen.previous[rows], curious)
-        actor, critic, offset, scale, _ = last.networks
+        actor, critic, offset, scale, *_ = last.networks
         # A scale or an offset that has moved further than this was that of a reward not yet found.
         gain, shift = np.clip(np.array([scale, offset - payoff.offset]) / payoff.scale, -2, 2)
         actor = actor.carried_over(old, inputs)
         critic = critic.carried_over(old, inputs, np.array([gain, 1]))
         critic.layers[-1][-1, 0] += shift
-    return Networks(actor, critic, payoff.offset, payoff.scale, payoff.stake)
+    return Networks(actor, critic, payoff.offset, payoff.scale, payoff.stake, steps)
+
+
+def _fits(last: NetworkPolicy, task: Task) -> bool:
+    """An actor of format 2 gave position targets themselves, and is no start for their steps."""
+    return np.array_equal(last.networks.steps > 0, position_steps(task) > 0)

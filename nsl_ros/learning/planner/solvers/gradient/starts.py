@@ -3,6 +3,8 @@
 import numpy as np
 
 from nsl_ros.learning.planner.model.dataset import Dataset
+from nsl_ros.learning.planner.model.neural import Servos
+from nsl_ros.learning.planner.solvers.gradient.payoff import favour
 from nsl_ros.learning.planner.solvers.gradient.rollout import Starts
 from nsl_ros.task import Array
 
@@ -17,13 +19,10 @@ _FAVOURED_ROWS = 2000
 
 
 class Starter:
-    def __init__(self, data: Dataset, random: np.random.Generator) -> None:
-        self._data, self._random = data, random
+    def __init__(self, data: Dataset, servos: Servos, random: np.random.Generator) -> None:
+        self._data, self._servos, self._random = data, servos, random
         self._firsts = np.flatnonzero(data.seen.first)
-        rewards = data.seen.reward
-        weights = np.searchsorted(np.sort(rewards), rewards, side="right") ** 3.0
-        # Rows, the better paid the likelier. One stray episode must not set every scale.
-        self.favoured = random.choice(len(rewards), _FAVOURED_ROWS, p=weights / weights.sum())
+        self.favoured = random.choice(len(data.start), _FAVOURED_ROWS, p=favour(data.seen.reward))
 
     def for_a_trial(self) -> Starts:
         """Return greedy starts: half where real episodes began, and half at favoured rows."""
@@ -42,6 +41,8 @@ class Starter:
         points, previous = data.start[rows], data.previous[rows]
         mixed = (random.random((_EPISODES, 1)) < _MIXED) & (random.random(points.shape) < 0.5)
         points[mixed] = data.start[others][mixed]
+        # A position target moves with its pose.
+        previous += self._servos.at_pose(points) - self._servos.at_pose(data.start[rows])
         if last:
             going = random.random(_EPISODES) < _CONTINUED * credible
             points[going], previous[going] = last.points[going], last.previous[going]

@@ -1,6 +1,7 @@
 """The terms on which episodes are imagined."""
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.model.neural import NeuralDynamics
 from nsl_ros.learning.planner.objective.objective import Objective
 from nsl_ros.learning.planner.solvers.gradient.payoff import Payoff
-from nsl_ros.learning.planner.solvers.gradient.squash import Squash
+from nsl_ros.learning.planner.solvers.gradient.squash import Squash, position_steps
 from nsl_ros.task import Array
 
 # Imagined points stay within this many times the data's half range of its centre.
@@ -23,6 +24,9 @@ _FIRST_HORIZON, _ROWS_PER_STEP_AHEAD = 30, 150
 _CURIOSITY = 0.5
 # A state is novel if its doubt is this many times that of the remembered ones.
 _NOVEL = 4.0
+# What a robot pays for changing an action by half its range, in units of the rewards' scale.
+# Under a rate limit the price is higher, or no change that is allowed would cost anything.
+_ROUGHNESS = 0.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +40,8 @@ class World:
     sensor_noise: Array  # on each feature
     curiosity: float  # the most that doubt adds to the reward, in a curious episode
     novel: float  # the doubt at which it adds half of that
+    remembers: bool  # the networks see the action in force
+    roughness: Array  # the price of the squared change in each feature of an action
 
     @property
     def delay(self) -> float:
@@ -44,27 +50,41 @@ class World:
 
     @classmethod
     def of(cls, job: Job, data: Dataset, dynamics: NeuralDynamics, objective: Objective) -> "World":
-        coordinates, stride = data.coordinates, _stride(data, job.discount)
+        coordinates, stride = data.coordinates, _stride(data, dynamics, job.discount)
         horizon = stride * (_FIRST_HORIZON + len(data.start) / _ROWS_PER_STEP_AHEAD)
         discount = min(job.discount, 1 - 1 / horizon)
         reach = np.where(coordinates.angle, np.inf, _REACH * coordinates.radius)
-        doubt = dynamics.differentiate(coordinates.features(data.start), data.action).doubt
+        leads = dynamics.servos.leads(data.start, data.action)
+        doubt = dynamics.differentiate(coordinates.features(data.start), leads).doubt
+        squash, on_a_robot = (
+            Squash(job.task, position_steps(job.task), stride),
+            bool(job.task.signals),
+        )
+        limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
         return cls(
             dynamics=dynamics,
             payoff=Payoff(objective, data.seen, discount),
-            squash=Squash(job.task),
+            squash=squash,
             discount=discount,
             stride=stride,
             box=np.clip(coordinates.centre + np.array([[-1], [1]]) * reach, *data.walls.limits),
             sensor_noise=_sensor_noise(dynamics),
             curiosity=_CURIOSITY * job.settings.curiosity,
             novel=_NOVEL * float(doubt.mean()),
+            remembers=on_a_robot or limited or bool(dynamics.delay[0]),
+            roughness=_ROUGHNESS * on_a_robot / np.minimum(squash.largest, 1, dtype=float),
         )
 
 
-def _stride(data: Dataset, discount: float) -> int:
-    deviation = data.coordinates.difference(data.start, data.coordinates.centre).std(axis=0)
-    quickest = np.max(data.change.std(axis=0) / np.where(deviation > 0, deviation, np.inf))
+def _stride(data: Dataset, dynamics: NeuralDynamics, discount: float) -> int:
+    """A servo's lead counts as a variable, for it may settle much faster than its pose moves."""
+    servos = dynamics.servos
+    before, after = (
+        servos.leads(x, data.action)[:, servos.present] for x in (data.start, data.end)
+    )
+    offsets = np.hstack([data.coordinates.difference(data.start, data.coordinates.centre), before])
+    deviation, change = offsets.std(axis=0), np.hstack([data.change, after - before]).std(axis=0)
+    quickest = np.max(change / np.where(deviation > 0, deviation, np.inf))
     longest = min(_LONGEST_STRIDE, _STRIDE_MOVE / (1 - discount))
     return max(int(min(_STRIDE_MOVE / max(quickest, 1e-9), longest)), 1)
 
