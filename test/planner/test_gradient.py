@@ -107,7 +107,7 @@ def test_the_actors_gradient_matches_finite_differences(monkeypatch, plant):
         return episodes, returns.Returns(world, critic, episodes)
 
     def loss():
-        values = imagined()[1].targets[0] @ [1, world.payoff.stake]
+        values = imagined()[1].targets[0] @ [1, *world.payoff.stakes]
         return -values.mean() / (1 - world.discount**world.stride)
 
     episodes, worth = imagined()

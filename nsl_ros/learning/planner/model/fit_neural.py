@@ -166,7 +166,7 @@ def _starting_network(
     actions = data.inputs(data.start, delay)[:, data.coordinates.width : -1]
     leads = last.servos.leads(points, actions)
     old = np.column_stack([last.coordinates.features(points), leads, inputs[:, -1]])
-    return last.network.carried_over(old, inputs, np.minimum(last.residual / residual, 1))
+    return last.network.carried_over(old, inputs, np.diag(np.minimum(last.residual / residual, 1)))
 
 
 def _train(

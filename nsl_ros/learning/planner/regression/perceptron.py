@@ -40,10 +40,10 @@ class Perceptron:
         silent = [np.zeros((n + 1, outputs)) for n in (width, count)]
         return cls(_standardising(inputs), [layer.astype(np.float32) for layer in hidden + silent])
 
-    def carried_over(self, old: Array, new: Array, gain: Array | float = 1.0) -> "Perceptron":
+    def carried_over(self, old: Array, new: Array, mixing: Array) -> "Perceptron":
         """Return a copy that does on `new` inputs what this does on the same rows as `old` ones.
 
-        Its outputs are `gain` times as large. Scales and even variables change between replans.
+        Its outputs are these times `mixing`. Scales and even variables change between replans.
         """
         scaling = _standardising(new)
         source, target = (
@@ -53,7 +53,7 @@ class Perceptron:
         gram = source.T @ source + 1e-4 * np.eye(source.shape[1])
         mapping = np.linalg.solve(gram, source.T @ target)
         first, second, last, direct = self.layers
-        layers = mapping @ first, second, last * gain, mapping @ direct * gain
+        layers = mapping @ first, second, last @ mixing, mapping @ direct @ mixing
         return Perceptron(scaling, [layer.astype(np.float32) for layer in layers])
 
     def arrays(self) -> Arrays:

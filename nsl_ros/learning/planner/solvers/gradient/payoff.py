@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsl_ros.learning.planner.experience import Experience
+from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
 from nsl_ros.learning.planner.regression.rbf import RbfNetwork
 from nsl_ros.task import Array
@@ -18,6 +18,8 @@ _TIP = 0.05
 _HOPE = 1.0
 # Differences in reward below this share of what an end stakes are not magnified.
 _FINEST = 0.003
+# Fines and doubt may take a value this many times the scale below the worst reward.
+_FINES = 30.0
 
 
 def favour(rewards: Array) -> Array:
@@ -27,33 +29,37 @@ def favour(rewards: Array) -> Array:
 
 
 class Events(NamedTuple):
-    chance: Array
-    pay: Array  # expected, beyond what an end usually pays
+    chances: Array  # rows × kinds of end
+    pay: Array  # expected, beyond what each kind usually pays
     # From gradients at those two to that at the features of the arrivals and the actions.
     pull_back: Callable[[Array, Array], Array]
 
 
 class Payoff:
-    """A reward r counts as (r - offset) / scale."""
+    """A reward r counts as (r - offset) / scale.
 
-    def __init__(self, objective: Objective, seen: Experience, discount: float) -> None:
-        self._objective = objective
-        usual = np.clip(seen.reward, *objective.reward_range)
+    Each kind of end has a stake: what it is worth against going on as usual, as a reward per step.
+    """
+
+    def __init__(self, objective: Objective, data: Dataset, discount: float) -> None:
+        self._objective, self.has_events = objective, objective.has_events
+        usual = np.clip(data.seen.reward, *objective.reward_range)
         weights = favour(usual)
         self.offset = float(weights @ usual)
         deviation = float(weights @ (usual - self.offset) ** 2) ** 0.5
-        # What each end was worth against going on as usual, spread over the horizon.
-        lasts = seen.reward[seen.ended] if seen.ended.any() else np.full(1, self.offset)
-        self._usual_pay = float(lasts.mean()) - self.offset
-        stakes = (1 - discount) * (lasts - self.offset) - self.offset * seen.ended.any()
-        self.flat = not np.ptp(usual) and not seen.ended.any()
-        sizes = deviation, stakes.std(), _FINEST * np.abs(stakes).mean()
-        self.scale = (abs(self.offset) if self.flat else float(max(sizes))) or 1.0
-        self.stake = float(stakes.mean()) / self.scale
+        self._usual_pay, variation = _usual_pay(objective.ends, data)
+        stakes, variation = (
+            (1 - discount) * self._usual_pay - self.offset,
+            (1 - discount) * variation,
+        )
+        self.flat = not np.ptp(usual) and not data.seen.ended.any()
+        scale = max(deviation * bool(np.ptp(usual)), *variation, *_FINEST * np.abs(stakes), 0)
+        self.scale = float(scale or abs(self.offset) or 1)
+        self.stakes: Array = stakes / self.scale
         self._low, self._top = objective.reward_range + np.array([0, _HOPE * deviation])
-        # No value can be above this, the usual stake of an end apart.
-        self.best = (self._top - self.offset + stakes.max() - stakes.mean()) / self.scale
-        self.has_events = objective.has_events
+        # No value can lie outside these, the stakes apart.
+        self.worst = (self._low - self.offset) / self.scale - _FINES
+        self.best = (self._top - self.offset + 2 * variation.sum()) / self.scale
 
     def rewards(self, inputs: Array) -> tuple[Array, Array]:
         """Return the rewards for features of states and actions, and each one's gradient."""
@@ -74,29 +80,39 @@ class Payoff:
         ends = self._events(self._objective.ends, features, actions, self._usual_pay)
         if not len(self._objective.fines.centres):
             return ends
-        fines = self._events(self._objective.fines, features, actions, 0.0)
+        fines = self._events(self._objective.fines, features, actions, np.zeros(1))
         return Events(
-            ends.chance,
+            ends.chances,
             ends.pay + fines.pay,
-            lambda at_chance, at_pay: (
-                ends.pull_back(at_chance, at_pay) + fines.pull_back(0 * at_chance, at_pay)
+            lambda at_chances, at_pay: (
+                ends.pull_back(at_chances, at_pay) + fines.pull_back(0 * fines.chances, at_pay)
             ),
         )
 
-    def _events(self, network: RbfNetwork, features: Array, actions: Array, usual: float) -> Events:
+    def _events(self, network: RbfNetwork, features: Array, actions: Array, usual: Array) -> Events:
         outputs, through = network.differentiate(event_inputs(network, features, actions))
-        chances, pay = chances_and_pay(outputs)
-        pay = (pay - usual) / self.scale
+        chances, pay = (each[: len(usual)] for each in chances_and_pay(outputs))
+        pay = (pay - usual[:, None]) / self.scale
 
-        def pull_back(at_chance: Array, at_pay: Array) -> Array:
+        def pull_back(at_chances: Array, at_pay: Array) -> Array:
             total = np.zeros((len(features), features.shape[1] + actions.shape[1]))
             for kind, only in enumerate(np.eye(outputs.shape[1])[: len(pay)]):
                 rise = through(np.tile(only, (len(features), 1)))
                 blur = np.maximum(_BLUR * np.linalg.norm(rise, axis=1), 1)
                 slope = (1 - np.tanh(outputs[:, kind] / blur / 2) ** 2) / (4 * blur)
-                total[:, : rise.shape[1]] += (
-                    rise * (slope * (at_chance + at_pay * pay[kind]))[:, None]
-                )
+                slope *= at_chances[:, kind] + at_pay * pay[kind]
+                total[:, : rise.shape[1]] += rise * slope[:, None]
             return total
 
-        return Events(chances.sum(axis=0), (chances * pay).sum(axis=0), pull_back)
+        return Events(chances.T, (chances * pay).sum(axis=0), pull_back)
+
+
+def _usual_pay(ends: RbfNetwork, data: Dataset) -> tuple[Array, Array]:
+    """Return the mean and the deviation of what each kind of end adds to the reward."""
+    if not len(ends.centres):
+        return np.zeros(0), np.zeros(0)
+    inputs = event_inputs(ends, data.coordinates.features(data.end), data.action)
+    chances, pay = chances_and_pay(ends(inputs))
+    # An end that is known but was never met has the same weight everywhere.
+    mean = np.average(pay, axis=1, weights=chances + 1e-9)
+    return mean, np.average((pay - mean[:, None]) ** 2, axis=1, weights=chances + 1e-9) ** 0.5

@@ -24,13 +24,13 @@ class Networks(NamedTuple):
     """What the gradient solver finds. Both networks take `network_inputs`."""
 
     actor: Perceptron
-    # Its outputs are the mean reward to come, and the log odds of an end, both discounted. Kept
-    # apart, the large stake of an end does not drown small differences among safe states.
+    # Its outputs are the mean reward to come, and the log odds of each kind of end, all discounted.
+    # Kept apart, the large stake of an end does not drown small differences among safe states.
     critic: Perceptron
-    # A value is (offset + scale × (that reward + stake × that chance)) / (1 - discount).
+    # A value is (offset + scale × (that reward + stakes · those chances)) / (1 - discount).
     offset: float
     scale: float
-    stake: float
+    stakes: Array
     steps: Array  # see `Squash`
 
     def arrays(self) -> Arrays:
@@ -39,18 +39,22 @@ class Networks(NamedTuple):
             critic=self.critic.arrays(),
             offset=self.offset,
             scale=self.scale,
-            stake=self.stake,
+            ends=named(stakes=self.stakes),
             squash=named(steps=self.steps),
         )
 
     @classmethod
     def read(cls, saved: Reader, inputs: int, outputs: int) -> "Networks":
+        # Format 2 has one stake for all ends, and no steps.
+        stakes = (
+            saved["ends"].floats("stakes", None) if saved.has("ends") else saved.floats("stake")
+        )
         return cls(
             Perceptron.read(saved["actor"], inputs, outputs),
-            Perceptron.read(saved["critic"], inputs, 2),
+            Perceptron.read(saved["critic"], inputs, 1 + stakes.size),
             float(saved.floats("offset")),
             float(saved.floats("scale")),
-            float(saved.floats("stake")),
+            stakes.ravel(),
             saved["squash"].floats("steps", outputs) if saved.has("squash") else np.zeros(outputs),
         )
 
@@ -87,10 +91,10 @@ class NetworkPolicy(Policy):
         return tuple(self._squash.actions(outputs, in_force)[0].tolist())
 
     def values(self, states: Array) -> Array:
-        _, critic, offset, scale, stake, _ = self.networks
+        _, critic, offset, scale, stakes, _ = self.networks
         inputs = self.inputs(states, self._at_rest(states), np.zeros(len(states)))
-        reward, odds = critic(inputs).T.astype(float)
-        values: Array = offset + scale * (reward + stake * logistic(odds))
+        outputs = critic(inputs).astype(float)
+        values: Array = offset + scale * (outputs[:, 0] + logistic(outputs[:, 1:]) @ stakes)
         return values / (1 - self.outlook.discount)
 
     def actions(self, states: Array) -> Array:

@@ -80,7 +80,7 @@ def improve(
         critic.descend(_critic_gradients(networks, returns, random))
         starts = starter.draw(rollout.end, returns.credible)
     actors.append(networks.actor)
-    best = best_actor(world, actors, networks.critic, starter.for_a_trial(), random)
+    best = best_actor(world, actors, starter.for_a_trial(), random)
     age = job.steps / job.beat / max(len(data.coordinates) / _FEW_VARIABLES, 1)
     return networks._replace(actor=best), Outlook.after(int(age), world.discount, world.payoff.flat)
 
@@ -88,13 +88,13 @@ def improve(
 def _critic_gradients(
     networks: Networks, returns: Returns, random: np.random.Generator
 ) -> list[Singles]:
-    """The loss is Huber's on the reward, and cross entropy on the chance of an end."""
+    """The loss is Huber's on the reward, and cross entropy on the chance of each end."""
     rows = random.integers(len(returns.inputs), size=_CRITIC_ROWS)
     guess = Pass(networks.critic, returns.inputs[rows])
-    (reward, odds), wanted = guess.outputs.T, returns.targets.reshape(-1, 2)[rows].T
-    errors = reward - wanted[0]
+    wanted = returns.targets.reshape(len(returns.inputs), -1)[rows]
+    errors = guess.outputs[:, 0] - wanted[:, 0]
     limit = _HUBER * np.abs(errors).mean()
-    slopes = np.clip(errors, -limit, limit), (logistic(odds) - wanted[1]) * bool(networks.stake)
+    slopes = np.clip(errors, -limit, limit), logistic(guess.outputs[:, 1:]) - wanted[:, 1:]
     guess.pull_back(np.column_stack(slopes) * returns.alive.reshape(-1, 1)[rows])
     return weight_gradients([guess])
 
@@ -114,20 +114,25 @@ def _starting_networks(
     inputs = network_inputs(data.coordinates.features(points), leads, curious, world.remembers)
     if last is None or not _fits(last, task):
         actor = Perceptron.untrained(inputs, _WIDTH, world.squash.width, random)
-        critic = Perceptron.untrained(inputs, _WIDTH, 2, random)
+        critic = Perceptron.untrained(inputs, _WIDTH, 1 + len(payoff.stakes), random)
         if task.signals:
             # A robot starts from its safe command, but not so near a bound that tanh is flat.
             rest = action_features(task, np.array([task.rest]))[0] * (steps == 0)
             actor.layers[-1][-1] = np.arctanh(np.clip(rest, -np.tanh(1), np.tanh(1)))
     else:
         old = last.inputs(data.seen.state[rows], data.seen.previous[rows], curious)
-        actor, critic, offset, scale, *_ = last.networks
+        actor, critic, offset, scale, stakes, _ = last.networks
         # A scale or an offset that has moved further than this was that of a reward not yet found.
         gain, shift = np.clip(np.array([scale, offset - payoff.offset]) / payoff.scale, -2, 2)
-        actor = actor.carried_over(old, inputs)
-        critic = critic.carried_over(old, inputs, np.array([gain, 1]))
+        actor = actor.carried_over(old, inputs, np.eye(len(steps)))
+        # Once a new kind of end is known, the chances of all are learned anew.
+        mixing = np.eye(1 + len(stakes), 1 + len(payoff.stakes)) * (
+            len(stakes) == len(payoff.stakes)
+        )
+        mixing[0, 0] = gain
+        critic = critic.carried_over(old, inputs, mixing)
         critic.layers[-1][-1, 0] += shift
-    return Networks(actor, critic, payoff.offset, payoff.scale, payoff.stake, steps)
+    return Networks(actor, critic, payoff.offset, payoff.scale, payoff.stakes, steps)
 
 
 def _fits(last: NetworkPolicy, task: Task) -> bool:

@@ -9,7 +9,7 @@ import copy
 import numpy as np
 
 from nsl_ros.learning.planner.regression.perceptron import Perceptron
-from nsl_ros.learning.planner.solvers.gradient.returns import Returns
+from nsl_ros.learning.planner.solvers.gradient.returns import Earnings
 from nsl_ros.learning.planner.solvers.gradient.rollout import STEPS, Rollout, Starts
 from nsl_ros.learning.planner.solvers.gradient.world import World
 
@@ -17,23 +17,20 @@ _ROLLOUTS = 8
 
 
 def best_actor(
-    world: World,
-    actors: list[Perceptron],
-    critic: Perceptron,
-    starts: Starts,
-    random: np.random.Generator,
+    world: World, actors: list[Perceptron], starts: Starts, random: np.random.Generator
 ) -> Perceptron:
     """All meet the same starts and the same noise. Of equals, the last wins."""
 
     def score(actor: Perceptron) -> float:
+        """Sum the steps' pay. Each step after an end is paid that end's stake."""
         same, now = copy.deepcopy(random), starts
-        ended = STEPS * (1 - world.discount**world.stride) * world.payoff.stake
         total, alive = 0.0, np.ones(len(starts.points))
-        for _ in range(_ROLLOUTS):
+        for left in range(_ROLLOUTS * STEPS, 0, -STEPS):
             rollout = Rollout(world, actor, now, same)
-            returns = Returns(world, critic, rollout)
-            total += float(np.mean(alive * returns.earned + (1 - alive) * ended))
-            alive, now = alive * returns.survived, rollout.end
+            earned, steps_left = Earnings(world, rollout), left - np.arange(STEPS)[:, None]
+            staked = (1 - world.carry) * steps_left * (earned.endings @ world.payoff.stakes)
+            total += float(np.sum(alive * earned.alive[:-1] * (earned.paid + staked)))
+            alive, now = alive * earned.alive[-1], rollout.end
         return total
 
     return max(reversed(actors), key=score)

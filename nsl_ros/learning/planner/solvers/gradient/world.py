@@ -48,6 +48,11 @@ class World:
         """As a share of an imagined step."""
         return float(self.dynamics.delay[0]) / self.stride
 
+    @property
+    def carry(self) -> float:
+        """The discount for an imagined step."""
+        return self.discount**self.stride
+
     @classmethod
     def of(cls, job: Job, data: Dataset, dynamics: NeuralDynamics, objective: Objective) -> "World":
         coordinates, stride = data.coordinates, _stride(data, dynamics, job.discount)
@@ -63,7 +68,7 @@ class World:
         limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
         return cls(
             dynamics=dynamics,
-            payoff=Payoff(objective, data.seen, discount),
+            payoff=Payoff(objective, data, discount),
             squash=squash,
             discount=discount,
             stride=stride,
