@@ -18,10 +18,15 @@ ROS_EXTRA := ros,
 UNPINNED := ^$$
 endif
 
-.PHONY: demo test lint bench
+.PHONY: demo demo-arm test lint bench
 
 demo: .venv/demo.done
 	$(BIN)/nsl sim mountain_car --speed max --out $(DEMO)
+	$(BIN)/nsl report $(DEMO)
+
+demo-arm: .venv/arm.done
+	$(BIN)/nsl train arm_robot --out $(DEMO)
+	$(BIN)/nsl evaluate $(DEMO) --episodes 50
 	$(BIN)/nsl report $(DEMO)
 
 test: .venv/all.done
@@ -38,6 +43,7 @@ bench: .venv/all.done
 	$(BIN)/python -m benchmarks $(BENCH)
 
 .venv/demo.done: EXTRAS = $(ROS_EXTRA)gym
+.venv/arm.done: EXTRAS = $(ROS_EXTRA)mujoco
 .venv/all.done: EXTRAS = $(ROS_EXTRA)gym,dm_control,mujoco,bags,onnx,dask,test,dev
 .venv/%.done: setup.py constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv

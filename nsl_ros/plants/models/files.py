@@ -1,5 +1,6 @@
 """From a URDF, xacro or MJCF file to plain URDF text, which needs neither xacro nor MuJoCo."""
 
+import codecs
 import contextlib
 import io
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from nsl_ros.plants.models.urdf import parse_urdf, parse_xml
 MAX_BYTES = 4 * 2**20
 # Nodes get the text as one argument, and Linux allows that 128 KiB.
 MAX_KEPT = 100_000
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_LE: "utf-16", codecs.BOM_BE: "utf-16"}
 _KEPT = {
     "robot": ("link", "joint", "material", "thruster", "gravity"),
     "link": ("inertial", "visual"),
@@ -67,7 +69,8 @@ def read_xml(path: Path) -> Element:
         raise NslError(error.strerror or "it cannot be read") from None
     if len(source) > MAX_BYTES:
         raise NslError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-    return parse_xml(source)
+    encoding = next((name for mark, name in _MARKS.items() if source.startswith(mark)), "")
+    return parse_xml(source.decode(encoding, "replace") if encoding else source)
 
 
 def _is_xacro(root: Element) -> bool:

@@ -41,7 +41,7 @@ def lay_out(model: Model, tip_link: str) -> ArmLayout:
             f"{len(joints)} joints move the link {shown(link)}, and a task needs 1 to "
             f"{MAX_ACTION_VARIABLES}; choose another with --tip"
         )
-    arm = _Arm(model, joints, Spot(link) if tip_link else _far_end(model, link, joints[-1]))
+    arm = _Arm(model, joints, Spot(link) if tip_link else _far_end(model, link))
     if arm.reach < 1e-4:
         raise NslError(f"no joint moves the origin of {shown(link)}; choose another with --tip")
     home = dict(zip((joint.name for joint in joints), arm.home().tolist(), strict=True))
@@ -73,14 +73,17 @@ def _likely_tip(model: Model) -> str:
     return max(model.links, key=merit)
 
 
-def _far_end(model: Model, link: str, last: Joint) -> Spot:
-    """A last link's origin lies in its joint. If its mass lies off the axis, it reaches further."""
-    centre = model.links[link].centre
-    swings = np.linalg.norm(np.cross(centre, last.axis)) > np.linalg.norm(centre) / 2
-    if last.child != link or last.kind != "revolute" or not swings:
-        return Spot(link)
-    ends = [j.origin[:3, 3] for j in model.joints.values() if j.parent == link]
-    return Spot(link, tuple((np.mean(ends, axis=0) if ends else 2 * centre).round(3).tolist()))
+def _far_end(model: Model, link: str) -> Spot:
+    """A chain may end in its last joint. If the mass beyond that swings round, it is the tip."""
+    last, poses = [joint for joint in model.chain(link) if joint.has_axis][-1], model.poses({})
+    origin, centre = (
+        np.linalg.solve(poses[last.child], poses[link])[:3, 3],
+        model.links[last.child].centre,
+    )
+    swing = np.linalg.norm(np.cross(centre, last.axis))
+    if last.kind == "revolute" and np.abs(origin).max() < 1e-4 < swing > np.linalg.norm(centre) / 2:
+        return Spot(last.child, tuple(centre.round(3).tolist()))
+    return Spot(link)
 
 
 def _limits(joint: Joint, variable: str, home: float, inertia: float, reach: float) -> Listed:
