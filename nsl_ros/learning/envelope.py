@@ -3,16 +3,18 @@
 import dataclasses
 import math
 
-from nsl_ros.task import Action, Task, Vector
+import numpy as np
+
+from nsl_ros.task import Action, Array, Task, Vector
 
 FIRST_SHARE = 0.3
 # A learner with no model to judge by keeps that share for a second, then reaches full power.
-_SOFT_SECONDS, _RAMP_SECONDS = 1.0, 4.0
+SOFT_SECONDS, _RAMP_SECONDS = 1.0, 4.0
 
 
 def share_by_time(task: Task, steps: int) -> float:
     """Return the share that a learner with no model may use after this many steps."""
-    ramp = (steps * task.period - _SOFT_SECONDS) / _RAMP_SECONDS
+    ramp = (steps * task.period - SOFT_SECONDS) / _RAMP_SECONDS
     return min(FIRST_SHARE + (1 - FIRST_SHARE) * max(ramp, 0), 1) if task.is_robot else 1.0
 
 
@@ -21,6 +23,20 @@ def narrowed(task: Task, share: float) -> Task:
     if share >= 1:
         return task
     return dataclasses.replace(task, action=tuple(_narrowed(own, share) for own in task.action))
+
+
+def shares_used(task: Task, actions: Array, previous: Array) -> Array:
+    """Return the least share that would have allowed each row of actions."""
+    shares = np.zeros(len(actions))
+    for own, now, before in zip(task.action, actions.T, previous.T, strict=True):
+        rest = own.nearest(own.safe)
+        room = np.where(now > rest, own.high - rest, rest - own.low)
+        if own.position:
+            used = np.abs(now - before) / (own.max_rate * task.period)
+        else:
+            used = np.abs(now - rest) / np.where(room > 0, room, np.inf)
+        shares = np.maximum(shares, used)
+    return shares
 
 
 def confine(task: Task, action: Vector, previous: Vector) -> Vector:

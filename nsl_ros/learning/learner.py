@@ -3,7 +3,7 @@
 import abc
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,24 @@ class Recall(NamedTuple):
 
     states: int = 0  # before the present one
     actions: int = 0  # before the one in force
+
+
+class Model(Protocol):
+    """What a learner has found out about how its plant moves."""
+
+    @property
+    def delay(self) -> float:
+        """In periods."""
+
+    @property
+    def delay_is_too_long(self) -> bool: ...
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        """What the state lacks, and was found in its history, in words."""
+
+    def forecast(self, states: Array, actions: Array, starts: NDArray[Any], steps: int) -> Array:
+        """Predict open loop along one stretch of a record, as starts × steps × observations."""
 
 
 class Learner(abc.ABC):
@@ -86,6 +104,10 @@ class Learner(abc.ABC):
     @abc.abstractmethod
     def restore(self, arrays: Arrays) -> None:
         """Go on exactly from a `save`. Arrays that do not fit raise `NslError` or `KeyError`."""
+
+    def fit_model(self, transitions: Iterable[tuple[Transition, Vector]]) -> Model | None:
+        """Return a model of these transitions alone, if it makes models. Nothing in it changes."""
+        return None
 
     def inherit(self, arrays: Arrays) -> None:
         """Start from the `save` of another run, whose plant may have behaved differently."""

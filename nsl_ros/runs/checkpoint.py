@@ -12,7 +12,7 @@ import numpy as np
 
 from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.learner import Arrays
-from nsl_ros.learning.planner.migration import from_format_1
+from nsl_ros.learning.planner.migration import from_format_1, from_format_2
 from nsl_ros.loop.task_message import decode_task, encode_task
 from nsl_ros.runs.upgrades import with_command_limits
 from nsl_ros.settings import schema
@@ -21,7 +21,7 @@ from nsl_ros.settings.schema import Values
 from nsl_ros.task import Task
 
 CHECKPOINT = "checkpoint.npz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 2**30
 MAX_ARRAYS = 1000
 _MAX_DESCRIPTION = 2**22
@@ -127,11 +127,12 @@ class Checkpoint:
         latest = snapshot("latest", {})
         shared = {name: latest.arrays[name] for name in description["shared"]}
         boundary = snapshot("boundary", shared) if description["boundary"] else None
-        if version == 1:
-            latest, boundary = _migrated(latest), boundary and _migrated(boundary)
+        task = decode_task(description["task"])
+        latest = _migrated(latest, version, task)
+        boundary = boundary and _migrated(boundary, version, task)
         values = schema.check(description["values"])
         return cls(
-            task=with_command_limits(decode_task(description["task"]), values),
+            task=with_command_limits(task, values),
             values=values,
             file_values=schema.check(description["file_values"]),
             latest=latest,
@@ -154,9 +155,10 @@ _DAMAGE = (
 )
 
 
-def _migrated(snapshot: Snapshot) -> Snapshot:
-    """Only the planner's arrays differ between formats 1 and 2."""
-    return Snapshot(snapshot.progress, from_format_1(snapshot.arrays))
+def _migrated(snapshot: Snapshot, version: int, task: Task) -> Snapshot:
+    """Only the planner's arrays differ between formats."""
+    arrays = from_format_1(snapshot.arrays) if version < 2 else snapshot.arrays
+    return Snapshot(snapshot.progress, from_format_2(arrays, task) if version < 3 else arrays)
 
 
 def _first_unsound(arrays: Arrays) -> str:

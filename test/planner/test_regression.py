@@ -71,7 +71,9 @@ def test_a_network_carried_over_to_other_inputs_does_the_same(random):
     old = random.normal(size=(50, 2))
     network = noisy_network(old, random)
     new = np.column_stack([random.normal(size=50), 3 * old[:, ::-1] + 1])
-    assert network.carried_over(old, new, 2 * np.eye(network(old).shape[1]))(new) == pytest.approx(2 * network(old), abs=1e-3)
+    assert network.carried_over(old, new, 2 * np.eye(network(old).shape[1]))(new) == pytest.approx(
+        2 * network(old), abs=1e-3
+    )
 
 
 def test_training_fits_a_curve_and_the_lasso_drops_an_idle_input(random):

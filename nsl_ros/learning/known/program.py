@@ -75,6 +75,10 @@ class Step(NamedTuple):
     value: float = 0.0
 
 
+def _moved(step: Step, place: Callable[[int], int]) -> Step:
+    return step._replace(arguments=tuple(map(place, step.arguments)))
+
+
 class Program:
     """Computes the results of the steps `outputs`. Where one has no answer, it is NaN."""
 
@@ -83,15 +87,29 @@ class Program:
         for number in reversed(range(len(steps))):
             if number in needed:
                 needed.update(steps[number].arguments)
-        self._outputs = list(outputs)
-        own = [(number, steps[number]) for number in sorted(needed)]
+        places = {number: place for place, number in enumerate(sorted(needed))}
+        self.steps = [_moved(steps[number], places.__getitem__) for number in places]
+        self.outputs = [places[number] for number in outputs]
+        own = list(enumerate(self.steps))
         self._constants = {n: np.float64(s.value) for n, s in own if s.operation == CONSTANT}
         self._inputs = {n: int(s.value) for n, s in own if s.operation == INPUT}
         self._steps = [(n, OPERATIONS[s.operation], s.arguments) for n, s in own if s.arguments]
         self.columns = frozenset(self._inputs.values())  # those that it reads
 
     def __len__(self) -> int:
-        return len(self._outputs)
+        return len(self.outputs)
+
+    @classmethod
+    def joined(cls, programs: Sequence["Program"]) -> "Program":
+        """Return a program with the outputs of all, one after another."""
+        numbers: dict[Step, int] = {}
+        outputs = []
+        for program in programs:
+            places: list[int] = []
+            for step in program.steps:
+                places.append(numbers.setdefault(_moved(step, places.__getitem__), len(numbers)))
+            outputs += [places[number] for number in program.outputs]
+        return cls(list(numbers), outputs)
 
     def __call__(self, inputs: Array) -> Array:
         return self.differentiate(inputs)[0]
@@ -103,13 +121,13 @@ class Program:
         with np.errstate(all="ignore"):
             for number, operation, arguments in self._steps:
                 values[number] = operation.apply(*[values[i] for i in arguments])
-        outputs = np.empty((len(self._outputs), len(inputs)))
-        for row, number in zip(outputs, self._outputs, strict=True):
+        outputs = np.empty((len(self.outputs), len(inputs)))
+        for row, number in zip(outputs, self.outputs, strict=True):
             row[:] = values[number]
 
         def pull_back(gradient: Array) -> Array:
             at: dict[int, Any] = {}
-            for number, column in zip(self._outputs, gradient.T, strict=True):
+            for number, column in zip(self.outputs, gradient.T, strict=True):
                 at[number] = at.get(number, 0) + column
             with np.errstate(all="ignore"):
                 for number, (_, slopes), arguments in reversed(self._steps):

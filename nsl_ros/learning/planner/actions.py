@@ -66,13 +66,18 @@ def jitter(task: Task, action: Vector, size: float, random: np.random.Generator)
     return tuple(
         (other if random.random() < size else value)
         if variable.values
-        else variable.nearest(value + size * (variable.high - variable.low) * random.normal())
+        else variable.nearest(value + size * _stride(variable, task) * random.normal())
         for variable, value, other in zip(task.action, action, wild, strict=True)
     )
 
 
 def is_unordered(variable: Action) -> bool:
     return not variable.ordered and len(variable.values) > 2
+
+
+def _stride(variable: Action, task: Task) -> float:
+    """Return the width of the range that one step can reach."""
+    return min(variable.high - variable.low, 2 * variable.max_rate * task.period)
 
 
 def _levels(variable: Action, count: int) -> list[float]:

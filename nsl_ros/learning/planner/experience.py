@@ -13,12 +13,29 @@ Indices = NDArray[np.intp]
 # The value of `inherited` for which predictions are made.
 OWN_RUN = np.zeros((1, 1))
 
+# A row holds this many actions from before the one in force, so that thinning loses no history.
+PAST_ACTIONS = 8
+
 _FIRST_CAPACITY = 256
 # Thinning compares rows within about this many cells of the state space.
 _CELLS = 20_000
 _REWARD_BINS = 4
 # A reading is a glitch this many times the range of nearly all the others away from them.
 _WILD, _FEWEST_READINGS = 10, 20
+
+
+class Past(NamedTuple):
+    """What came before a state and the action in force."""
+
+    earlier: Vector  # the state
+    older: Vector  # the actions, one after another, the newest first
+
+    @classmethod
+    def at_rest(cls, state: Vector, previous: Vector) -> "Past":
+        return cls(state, previous * PAST_ACTIONS)
+
+    def after(self, state: Vector, previous: Vector) -> "Past":
+        return Past(state, previous + self.older[: -len(previous)])
 
 
 class Experience(NamedTuple):
@@ -28,6 +45,8 @@ class Experience(NamedTuple):
     next_state: Array
     action: Array
     previous: Array
+    earlier: Array  # these two are the `Past`
+    older: Array
     reward: Array
     outcome: Array
     first: Array  # of its episode
@@ -36,9 +55,15 @@ class Experience(NamedTuple):
     @classmethod
     def of(cls, rows: Array, task: Task) -> "Experience":
         states, actions = len(task.state), len(task.action)
-        edges = np.cumsum([states, states, actions, actions])
-        state, next_state, action, previous, rest = np.split(rows, edges, axis=1)
-        return cls(state, next_state, action, previous, *rest.T)
+        edges = np.cumsum([states, states, actions, actions, states, PAST_ACTIONS * actions])
+        *vectors, rest = np.split(rows, edges, axis=1)
+        return cls(*vectors, *rest.T)
+
+    @property
+    def sent(self) -> Array:
+        """Each row's action and those before it, as rows × age × variables."""
+        actions = np.hstack([self.action, self.previous, self.older])
+        return actions.reshape(len(actions), PAST_ACTIONS + 2, self.action.shape[1])
 
     @property
     def ended(self) -> Mask:
@@ -52,7 +77,7 @@ class Experience(NamedTuple):
 
 
 def row_width(task: Task) -> int:
-    return 2 * len(task.state) + 2 * len(task.action) + 4
+    return 3 * len(task.state) + (2 + PAST_ACTIONS) * len(task.action) + 4
 
 
 class RowWriter:
@@ -61,14 +86,21 @@ class RowWriter:
     def __init__(self) -> None:
         self._state: Vector | None = None
         self._answer: Vector = ()
+        self._past = Past((), ())
+
+    def earlier(self, step: Transition) -> Vector:
+        """Return the state before this step's, for a step whose row is yet to be written."""
+        return self._past.earlier if step.state == self._state else step.state
 
     def row(self, step: Transition, next_action: Vector) -> tuple[float, ...]:
         first = step.state != self._state
         # A robot's guard brakes during a failing step. What led to the failure is the answer.
         action = self._answer if step.outcome == Outcome.FAILURE and not first else step.action
         self._state, self._answer = None if step.outcome else step.next_state, next_action
+        past = Past.at_rest(step.state, step.previous) if first else self._past
+        self._past = past.after(step.state, step.previous)
         vectors = (*step.state, *step.next_state, *action, *step.previous)
-        return (*vectors, step.reward, step.outcome, first, 0.0)
+        return (*vectors, *past.earlier, *past.older, step.reward, step.outcome, first, 0.0)
 
 
 def as_inherited(rows: Array) -> Array:
@@ -105,12 +137,14 @@ def without_glitches(rows: Array, task: Task) -> Array:
     rows = rows.copy()
     seen = Experience.of(rows, task)
     kept, ended = np.ones(len(rows), dtype=bool), seen.ended
-    for before, after in zip(seen.state.T, seen.next_state.T, strict=True):
+    for earlier, before, after in zip(seen.earlier.T, seen.state.T, seen.next_state.T, strict=True):
         distinct = np.unique([before, after])
         if len(distinct) >= _FEWEST_READINGS:
             few = len(distinct) // 100 + 1
             low, high = distinct[few], distinct[-1 - few]
-            wild = np.abs(np.stack([before, after]) - (low + high) / 2) > _WILD * (high - low)
+            readings = np.stack([before, after, earlier])
+            wild = np.abs(readings - (low + high) / 2) > _WILD * (high - low)
+            np.copyto(earlier, before, where=wild[2])
             np.copyto(after, before, where=wild[1] & ended)
             kept &= ~wild[0] & (~wild[1] | ended)
     tame: Array = rows[kept]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from nsl_ros.learning.learner import Arrays
-from nsl_ros.learning.planner.experience import Mask
+from nsl_ros.learning.planner.experience import PAST_ACTIONS, Mask
 from nsl_ros.learning.planner.saved import named
+from nsl_ros.task import Array, Task
 
 # The start of each name in format 1, and what it became. The first that fits holds.
 _RENAMED = {
@@ -41,6 +42,28 @@ def from_format_1(arrays: Arrays) -> Arrays:
     coordinates = named(turning=np.zeros_like(kept["plan.coordinates.angle"]))
     added = named(solver=0, coordinates=coordinates, dynamics=dynamics, objective=objective)
     return {**kept, **named(plan=added)}
+
+
+def from_format_2(arrays: Arrays, task: Task) -> Arrays:
+    """Give each row its past. A plan needs no change: all that format 3 adds to it is optional."""
+    rows = {
+        name: _with_past(arrays[name], task) for name in ("memory", "backlog") if name in arrays
+    }
+    return {**arrays, **rows}
+
+
+def _with_past(rows: Array, task: Task) -> Array:
+    """Where thinning has taken the row before, the plant is taken to have been at rest."""
+    states, actions = len(task.state), len(task.action)
+    if rows.shape[1:] != (2 * states + 2 * actions + 4,):
+        return rows  # for the learner to refuse
+    state, next_state = rows[:, :states], rows[:, states : 2 * states]
+    number = np.arange(len(rows))
+    opens = (state != np.roll(next_state, 1, axis=0)).any(axis=1)
+    opening = np.maximum.accumulate(number * opens)
+    before = [np.maximum(number - age, opening) for age in range(1, PAST_ACTIONS + 1)]
+    older = [rows[own, -4 - actions : -4] for own in before]
+    return np.hstack([rows[:, :-4], state[before[0]], *older, rows[:, -4:]])
 
 
 def _renamed(name: str) -> str:

@@ -1,19 +1,25 @@
-"""A plan: a model, an objective and a solver's result, as named arrays."""
+"""A plan: a model, an objective and a solver's result. It is kept as named arrays."""
 
 import enum
+from collections.abc import Callable
 
+from nsl_ros.learning.envelope import confine, narrowed
 from nsl_ros.learning.learner import Arrays
-from nsl_ros.learning.planner.model.dynamics import Dynamics
+from nsl_ros.learning.planner.experience import Past
+from nsl_ros.learning.planner.history import History
+from nsl_ros.learning.planner.model.readout import Readout
 from nsl_ros.learning.planner.objective.objective import Objective
+from nsl_ros.learning.planner.predictor import Predictor
 from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.learning.planner.settings import PlannerSettings
+from nsl_ros.learning.planner.shield import Shield
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.planner.solvers.grid.policy import GridPolicy
 from nsl_ros.learning.planner.solvers.policy import Outlook, Policy
-from nsl_ros.task import Task
+from nsl_ros.task import Array, Task, Vector
 
 PREFIX = "plan."
-SOLVER, DELAY = "plan.solver", "plan.dynamics.delay"
+DELAY, LAG = "plan.dynamics.delay", "plan.history.lag"
 
 
 class Solver(enum.IntEnum):
@@ -24,25 +30,78 @@ class Solver(enum.IntEnum):
 
 
 def write_plan(
-    solver: Solver, dynamics: Dynamics, objective: Objective, outlook: Outlook, solution: Arrays
+    solver: Solver,
+    predictor: Predictor,
+    objective: Objective,
+    outlook: Outlook,
+    solution: Arrays,
+    share: float,
+    usual_miss: Array,
 ) -> Arrays:
     parts = named(
         solver=int(solver),
-        coordinates=dynamics.coordinates.arrays(),
-        dynamics=dynamics.arrays(),
+        history=predictor.history.arrays(),
+        coordinates=predictor.dynamics.coordinates.arrays(),
+        dynamics=predictor.dynamics.arrays(),
+        readout=predictor.readout.arrays(),
         objective=objective.arrays(),
         outlook=outlook.arrays(),
+        share=share,
+        usual_miss=usual_miss,
         **{solver.name.lower(): solution},
     )
     # A product may round differently in another memory order, and a resumed run must not.
     return named(plan={name: array.copy(order="C") for name, array in parts.items()})
 
 
-def read_plan(plan: Arrays, task: Task, settings: PlannerSettings) -> Policy | None:
-    """Return the plan's policy, or None if it is empty. Refuse one that does not fit the task."""
-    if not plan:
-        return None
-    saved = Reader(plan, PREFIX)
-    if saved.integers("solver", low=0, high=max(Solver)) == Solver.GRID:
-        return GridPolicy(saved, task, settings.look_ahead)
-    return NetworkPolicy(saved, task)
+class Plan:
+    """A solver's policy, with all that stands between it and the plant."""
+
+    def __init__(self, arrays: Arrays, task: Task, settings: PlannerSettings) -> None:
+        """Refuse arrays that do not fit the task."""
+        saved = Reader(arrays, PREFIX)
+        self.solver = Solver(int(saved.integers("solver", low=0, high=max(Solver))))
+        # A plan from before format 3 has no history, and nothing else that is read with it.
+        is_whole = saved.has("history")
+        self.history = History.read(saved["history"], task) if is_whole else History()
+        self.share = float(saved.floats("share")) if is_whole else 1.0
+        self.allowed = narrowed(task, self.share) if is_whole and task.is_robot else None
+        own = self.history.task(task)
+        self.policy: Policy = (
+            GridPolicy(saved, own, settings.look_ahead, self.allowed)
+            if self.solver == Solver.GRID
+            else NetworkPolicy(saved, own)
+        )
+        self.predictor: Predictor | None = None
+        self.usual_miss: Array | None = None
+        self._shield: Shield | None = None
+        if is_whole:
+            coordinates = self.policy.coordinates
+            readout = Readout.read(saved["readout"], coordinates, len(own.state))
+            self.predictor = Predictor(task, self.history, self.policy.dynamics, readout)
+            self.usual_miss = saved.floats("usual_miss", len(coordinates))
+            known = self.policy.objective.known
+            if known and known.has_limits:
+                self._shield = Shield(self.allowed or task, self.predictor, known)
+
+    @property
+    def needs_previous(self) -> bool:
+        return bool(self.policy.needs_previous or self.history.lag[0])
+
+    def act(
+        self,
+        state: Vector,
+        previous: Vector,
+        past: Past,
+        choose: Callable[[Vector, Vector], Vector] | None = None,
+    ) -> Vector:
+        """`choose` answers the solvers' state; the default is the greedy policy."""
+        ahead = self.predictor.ahead(state, previous, past) if self.predictor else state
+        action = (choose or self.policy.greedy)(ahead, previous)
+        if self.allowed:
+            action = confine(self.allowed, action, previous)
+        return self._shield(ahead, previous, action) if self._shield else action
+
+
+def read_plan(arrays: Arrays, task: Task, settings: PlannerSettings) -> Plan | None:
+    return Plan(arrays, task, settings) if arrays else None

@@ -5,17 +5,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nsl_ros.learning.learner import Arrays, Learner
-from nsl_ros.learning.planner.actions import jitter, random_action
+from nsl_ros.learning.learner import Actor, Arrays, Learner, Model, Recall
+from nsl_ros.learning.planner.actions import jitter
 from nsl_ros.learning.planner.background import Background
 from nsl_ros.learning.planner.capacity import likely_solver, refuse_if_too_large
-from nsl_ros.learning.planner.experience import Backlog, RowWriter, as_inherited, row_width
+from nsl_ros.learning.planner.change import ChangeDetector
+from nsl_ros.learning.planner.experience import Backlog, Past, RowWriter, as_inherited, row_width
+from nsl_ros.learning.planner.first_moves import FirstMoves
+from nsl_ros.learning.planner.history import MAX_DELAY
 from nsl_ros.learning.planner.job import Job, Result
 from nsl_ros.learning.planner.pace import BY_GRADIENTS, ON_A_GRID, steps_in_a_beat
-from nsl_ros.learning.planner.plan import DELAY, PREFIX, SOLVER, Solver, read_plan
+from nsl_ros.learning.planner.plan import DELAY, LAG, PREFIX, Plan, Solver, read_plan
 from nsl_ros.learning.planner.saved import Reader
 from nsl_ros.learning.planner.settings import PlannerSettings
-from nsl_ros.learning.planner.solvers.policy import Policy
 from nsl_ros.task import TERMINAL, Array, Outcome, Task, Transition, Vector
 
 _PACES = {Solver.GRID: ON_A_GRID, Solver.GRADIENT: BY_GRADIENTS}
@@ -26,10 +28,9 @@ _FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD = 100, 1000
 _FEWEST_STEPS = 20
 # Only a worker that has stalled lets this many rows gather; any more are not learned.
 _MOST_BACKLOG = 50_000
-# Until there is a plan, random actions are held for about this long.
-_HOLD_SECONDS, _HOLD_STEPS = 0.1, 3
 # The noise on actions, and the number of steps after which it has halved.
 _JITTER, _JITTER_STEPS = 0.05, 500
+_JITTER_IN_A_HOLD = 0.25  # of that
 
 
 class Planner(Learner):
@@ -46,10 +47,13 @@ class Planner(Learner):
         self._backlog = Backlog(self._memory)
         self._steps = 0
         self._urgent = False
-        self._policy: Policy | None = None
-        self._plan: Arrays = {}
+        self._plan: Plan | None = None
+        self._plan_arrays: Arrays = {}
         self._random = np.random.default_rng(0)
         self._learning, self._writer = True, RowWriter()
+        self._past: Past | None = None
+        self._first_moves = FirstMoves(task, self._first_pace.power)
+        self._watcher, self._detector = RowWriter(), ChangeDetector(task)
         self._temper = 0.0  # the episode explores while this is below the plan's curious share
         self._background: Background | None = None
         # Guards the experience and the plan, which the background's thread replaces together.
@@ -57,51 +61,106 @@ class Planner(Learner):
 
     @property
     def needs_previous(self) -> bool:  # type: ignore[override]
-        return bool(self._policy and self._policy.delay)
+        return bool(self._plan and self._plan.needs_previous)
+
+    @property
+    def recall(self) -> Recall:  # type: ignore[override]
+        return self._plan.history.recall if self._plan else Recall()
 
     @property
     def has_policy(self) -> bool:
-        return self._policy is not None
+        return self._plan is not None
+
+    @property
+    def concerns(self) -> tuple[str, ...]:  # type: ignore[override]
+        delay = self._plan.history.excess if self._plan else 0.0
+        too_late = (
+            f"commands take {delay:.0f} periods or more to have an effect, and the planner allows "
+            f"for {MAX_DELAY}: shorten the delay, or lengthen the period"
+        )
+        return tuple(filter(None, [too_late * bool(delay), self._detector.concern]))
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._learning = random, learning
-        self._temper, self._writer = random.random(), RowWriter()
+        self._temper, self._writer, self._past = random.random(), RowWriter(), None
+        self._first_moves.begin_episode()
         if learning:
             self._replan_if_due()
 
     def act(self, state: Vector, previous: Vector) -> Vector:
-        task, policy, random = self._task, self._policy, self._random
+        task, plan, random = self._task, self._plan, self._random
+        past = self._past or Past.at_rest(state, previous)
+        self._past = past.after(state, previous)
         if not self._learning:
-            return self.greedy(state, previous)
-        if policy is None:
-            held = random.random() * max(_HOLD_SECONDS / task.period, _HOLD_STEPS) > 1
-            if held and self._steps:
-                return tuple(a.nearest(x) for a, x in zip(task.action, previous, strict=True))
-            return random_action(task, random, self._first_pace.power)
+            return plan.act(state, previous, past) if plan else task.idle(previous)
+        if plan is None:
+            return self._first_moves(state, previous, self._steps, random)
+        policy = plan.policy
         curious = self._temper < policy.outlook.curious_share
         noise = self._settings.curiosity * _JITTER / (1 + self._steps / _JITTER_STEPS)
-        return jitter(task, policy.choose(state, previous, curious), noise, random)
+
+        def explore(state: Vector, previous: Vector) -> Vector:
+            size = noise * (_JITTER_IN_A_HOLD if policy.is_holding(state) else 1)
+            return jitter(
+                plan.allowed or task, policy.choose(state, previous, curious), size, random
+            )
+
+        return plan.act(state, previous, past, explore)
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
-        if policy := self._policy:
-            self.td_error = policy.td_error(transition)
+        is_news = transition.outcome != Outcome.RUNNING
+        earlier, row = self._writer.earlier(transition), self._writer.row(transition, next_action)
+        if plan := self._plan:
+            states = np.array([earlier, transition.state, transition.next_state], dtype=float)
+            states = plan.history.states(states[1:], states[:-1])
+            self.td_error = plan.policy.td_error(states, transition)
+            # A reset is free time for a replan. In lock-step, only a surprise is worth one.
+            if is_news and self._task.lock_step:
+                has_ended = transition.outcome in TERMINAL
+                is_news = plan.policy.expects_end(states, transition) != has_ended
         with self._lock:
             if len(self._backlog) < _MOST_BACKLOG:
-                self._backlog.append(self._writer.row(transition, next_action))
+                self._backlog.append(row)
             self._steps += 1
-            self._urgent |= self._is_news(transition)
+            self._urgent |= is_news
         self._replan_if_due()
 
+    def watch(self, transition: Transition) -> None:
+        if self._plan and self._task.is_robot:
+            self._detector.hear(
+                self._plan, np.array([self._watcher.row(transition, transition.action)])
+            )
+
     def greedy(self, state: Vector, previous: Vector) -> Vector:
-        if policy := self._policy:
-            return policy.greedy(state, previous)
-        return self._task.idle(previous)
+        return self.start()(state, previous)
+
+    def start(self) -> Actor:
+        past: Past | None = None
+
+        def act(state: Vector, previous: Vector) -> Vector:
+            nonlocal past
+            now = past or Past.at_rest(state, previous)
+            past, plan = now.after(state, previous), self._plan
+            return plan.act(state, previous, now) if plan else self._task.idle(previous)
+
+        return act
 
     def values(self, states: Array) -> tuple[Array, Array]:
-        if policy := self._policy:
+        if plan := self._plan:
             states = np.asarray(states, dtype=float)
-            return policy.values(states), policy.actions(states)
+            states = plan.history.states(states, states)
+            return plan.policy.values(states), plan.policy.actions(states)
         return np.zeros(len(states)), np.tile(self._task.rest, (len(states), 1))
+
+    def fit_model(self, transitions: Iterable[tuple[Transition, Vector]]) -> Model | None:
+        from nsl_ros.learning.planner.replan import fit_predictor
+
+        writer = RowWriter()
+        rows = np.array([writer.row(*pair) for pair in transitions])
+        if len(rows) < _FEWEST_STEPS:
+            return None
+        known = rows[:0], rows, len(rows)
+        return fit_predictor(Job(self._task, self._settings, self.discount, *known, {}, False))
 
     def save(self) -> Arrays:
         with self._lock:
@@ -110,26 +169,30 @@ class Planner(Learner):
                 "backlog": self._backlog.rows,
                 "steps": np.array(self._steps),
                 "urgent": np.array(self._urgent),
-                **self._plan,
+                **self._plan_arrays,
             }
 
     def restore(self, arrays: Arrays) -> None:
         saved, width = Reader(arrays), row_width(self._task)
         memory, backlog = (saved.floats(name, None, width) for name in ("memory", "backlog"))
         steps, urgent = int(saved.integers("steps", low=0, high=2**62)), saved.flags("urgent")
-        plan = {name: array for name, array in arrays.items() if name.startswith(PREFIX)}
-        policy = read_plan(plan, self._task, self._settings)
+        own = {name: array for name, array in arrays.items() if name.startswith(PREFIX)}
+        plan = read_plan(own, self._task, self._settings)
         self.close()
-        self._policy, self._plan = policy, plan
+        self._plan, self._plan_arrays = plan, own
         self._memory, self._backlog = memory, Backlog(backlog)
         self._steps, self._urgent = max(steps, len(backlog)), bool(urgent)
 
     def inherit(self, arrays: Arrays) -> None:
         self.restore(arrays)
         self._start_from(np.vstack([self._memory, self._backlog.rows]))
-        if self._policy:
+        if plan := self._plan:
             # The other run's delay is also the first guess at this one's.
-            self._plan = {**self._plan, DELAY: np.full(2, self._policy.delay)}
+            delays = {DELAY: plan.policy.delay, LAG: plan.history.lag[0]}
+            self._plan_arrays = {
+                name: np.full(2, delays[name]) if name in delays else array
+                for name, array in self._plan_arrays.items()
+            }
 
     def absorb(self, transitions: Iterable[tuple[Transition, Vector]]) -> None:
         self.close()
@@ -154,26 +217,17 @@ class Planner(Learner):
         self._memory, self._backlog = as_inherited(rows), Backlog(rows[:0])
         self._steps, self._urgent = 0, False
 
-    def _is_news(self, transition: Transition) -> bool:
-        """Say whether a step calls for a replan ahead of the schedule."""
-        policy = self._policy
-        if transition.outcome == Outcome.RUNNING:
-            return False
-        if not (policy and self._task.lock_step):
-            return True  # A reset is free time.
-        return policy.expects_end(transition) != (transition.outcome in TERMINAL)
-
     def _is_due(self) -> bool:
         inline, waiting = self._task.lock_step, len(self._backlog)
         if self._urgent and not inline:
             return self._steps >= _FEWEST_STEPS
         eager = self._urgent or self._is_searching() or not inline
-        pace = _PACES[self._plan[SOLVER].item()] if self._plan else self._first_pace
+        pace = _PACES[self._plan.solver] if self._plan else self._first_pace
         return waiting >= pace.steps_between_plans(self._task, self._steps - waiting, eager)
 
     def _is_searching(self) -> bool:
-        policy = self._policy
-        return bool(policy and policy.outlook.searching and policy.outlook.curious_share == 1)
+        outlook = self._plan.policy.outlook if self._plan else None
+        return bool(outlook and outlook.searching and outlook.curious_share == 1)
 
     def _replan_if_due(self) -> None:
         if self._task.lock_step:
@@ -201,12 +255,12 @@ class Planner(Learner):
     def _job(self, final: bool) -> Job:
         with self._lock:
             self._urgent = False
-            known = self._memory, self._backlog.rows, self._steps, self._plan
+            known = self._memory, self._backlog.rows, self._steps, self._plan_arrays
         return Job(self._task, self._settings, self.discount, *known, final)
 
     def _adopt(self, job: Job, result: Result) -> None:
-        policy = read_plan(result.plan, self._task, self._settings)
+        plan = read_plan(result.plan, self._task, self._settings)
         with self._lock:
             self._memory = result.memory
             self._backlog = Backlog(self._backlog.rows[len(job.backlog) :])
-            self._policy, self._plan = policy, result.plan
+            self._plan, self._plan_arrays = plan, result.plan

@@ -8,6 +8,7 @@ import numpy as np
 from nsl_ros.learning.planner.experience import OWN_RUN, Indices, Mask
 from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.model.dynamics import Hindsight
+from nsl_ros.learning.planner.objective.known import NEVER
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
 from nsl_ros.learning.planner.regression.basis import some
 from nsl_ros.learning.planner.regression.classifier import Examples, choose_prior, fit_classifier
@@ -26,7 +27,6 @@ _NEIGHBOURS, _CLEARLY = 400, 0.03  # the second as a share of the rewards' range
 _PAY_SAMPLE = 100
 # Pay that varies by less than this share of the largest reward is taken as fixed.
 _FIXED_PAY = 0.1
-_NEVER = -100.0
 _POOR_FIT = 0.3
 
 
@@ -112,7 +112,7 @@ def _fit(events: Events, objective: Objective, random: np.random.Generator) -> R
         odds.append(fit_classifier(examples._replace(ends=ends), *prior))
     fixed = _FIXED_PAY * np.abs(seen.reward).max()
     pay = [_pay(end[rows], surplus[rows], fixed, random) for rows in (goal, failure) if rows.any()]
-    never = [RbfNetwork.constant(len(owner), value) for value in (_NEVER, 0.0)]
+    never = [RbfNetwork.constant(len(owner), value) for value in (NEVER, 0.0)]
     return RbfNetwork.side_by_side([*odds, *pay] or never).given(OWN_RUN)
 
 

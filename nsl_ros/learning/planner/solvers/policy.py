@@ -50,8 +50,17 @@ class Policy(abc.ABC):
     def __init__(
         self, task: Task, dynamics: Dynamics, objective: Objective, outlook: Outlook
     ) -> None:
-        self.task, self.objective, self.outlook = task, objective, outlook
+        self.task, self.dynamics, self.objective, self.outlook = task, dynamics, objective, outlook
         self.coordinates, self.delay = dynamics.coordinates, float(dynamics.delay[0])
+
+    @property
+    @abc.abstractmethod
+    def needs_previous(self) -> bool:
+        """Whether the action depends on the one in force."""
+
+    def is_holding(self, state: Vector) -> bool:
+        """Whether it keeps the plant still here, so that noise on its actions would show."""
+        return False
 
     @abc.abstractmethod
     def choose(self, state: Vector, previous: Vector, curious: bool) -> Vector:
@@ -69,13 +78,13 @@ class Policy(abc.ABC):
     def actions(self, states: Array) -> Array:
         """Return roughly the greedy action for each row of observations, quickly."""
 
-    def td_error(self, step: Transition) -> float:
-        before, after = self.values(np.array([step.state, step.next_state], dtype=float)).tolist()
+    def td_error(self, states: Array, step: Transition) -> float:
+        """`states` holds the solvers' state before the step and after it."""
+        before, after = self.values(states).tolist()
         onward = 0.0 if step.outcome in TERMINAL else self.outlook.discount * after
         return float(step.reward + onward - before)
 
-    def expects_end(self, step: Transition) -> bool:
-        point = self.coordinates.of(np.array([step.next_state], dtype=float))
+    def expects_end(self, states: Array, step: Transition) -> bool:
         action = action_features(self.task, np.array([step.action], dtype=float))
-        chance, _ = self.objective.ending(point, action)
+        chance, _ = self.objective.ending(self.coordinates.of(states[1:]), action)
         return bool(chance[0] > _UNSURPRISING)

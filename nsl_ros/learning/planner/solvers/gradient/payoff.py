@@ -7,7 +7,6 @@ import numpy as np
 
 from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
-from nsl_ros.learning.planner.regression.rbf import RbfNetwork
 from nsl_ros.task import Array
 
 # An end is a step, with no slope. For gradients it is blurred over this distance in features.
@@ -47,7 +46,7 @@ class Payoff:
         weights = favour(usual)
         self.offset = float(weights @ usual)
         deviation = float(weights @ (usual - self.offset) ** 2) ** 0.5
-        self._usual_pay, variation = _usual_pay(objective.ends, data)
+        self._usual_pay, variation = _usual_pay(objective, data)
         stakes, variation = (
             (1 - discount) * self._usual_pay - self.offset,
             (1 - discount) * variation,
@@ -64,6 +63,10 @@ class Payoff:
     def rewards(self, inputs: Array) -> tuple[Array, Array]:
         """Return the rewards for features of states and actions, and each one's gradient."""
         objective, ones = self._objective, np.ones((len(inputs), 1))
+        if objective.known and objective.knows_reward:
+            rewards, gradients = objective.known.differentiate_rewards(inputs)
+            rewards = np.maximum(rewards, self._low)
+            return (rewards - self.offset) / self.scale, gradients / self.scale
         smooth, through_smooth = objective.reward.differentiate(inputs)
         products, through_products = objective.quadratic.differentiate(inputs)
         raw = (smooth + products)[:, 0]
@@ -77,10 +80,13 @@ class Payoff:
 
     def events(self, features: Array, actions: Array) -> Events:
         """Judge arrivals with these features, by these actions."""
-        ends = self._events(self._objective.ends, features, actions, self._usual_pay)
-        if not len(self._objective.fines.centres):
+        objective, width = self._objective, features.shape[1] + actions.shape[1]
+        found = objective.differentiate_ends(features, actions)
+        ends = self._events(*found, width, self._usual_pay)
+        if not len(objective.fines.centres):
             return ends
-        fines = self._events(self._objective.fines, features, actions, np.zeros(1))
+        found = objective.fines.differentiate(event_inputs(objective.fines, features, actions))
+        fines = self._events(*found, width, np.zeros(1))
         return Events(
             ends.chances,
             ends.pay + fines.pay,
@@ -89,15 +95,16 @@ class Payoff:
             ),
         )
 
-    def _events(self, network: RbfNetwork, features: Array, actions: Array, usual: Array) -> Events:
-        outputs, through = network.differentiate(event_inputs(network, features, actions))
+    def _events(
+        self, outputs: Array, through: Callable[[Array], Array], width: int, usual: Array
+    ) -> Events:
         chances, pay = (each[: len(usual)] for each in chances_and_pay(outputs))
         pay = (pay - usual[:, None]) / self.scale
 
         def pull_back(at_chances: Array, at_pay: Array) -> Array:
-            total = np.zeros((len(features), features.shape[1] + actions.shape[1]))
+            total = np.zeros((len(outputs), width))
             for kind, only in enumerate(np.eye(outputs.shape[1])[: len(pay)]):
-                rise = through(np.tile(only, (len(features), 1)))
+                rise = through(np.tile(only, (len(outputs), 1)))
                 blur = np.maximum(_BLUR * np.linalg.norm(rise, axis=1), 1)
                 slope = (1 - np.tanh(outputs[:, kind] / blur / 2) ** 2) / (4 * blur)
                 slope *= at_chances[:, kind] + at_pay * pay[kind]
@@ -107,12 +114,12 @@ class Payoff:
         return Events(chances.T, (chances * pay).sum(axis=0), pull_back)
 
 
-def _usual_pay(ends: RbfNetwork, data: Dataset) -> tuple[Array, Array]:
+def _usual_pay(objective: Objective, data: Dataset) -> tuple[Array, Array]:
     """Return the mean and the deviation of what each kind of end adds to the reward."""
-    if not len(ends.centres):
+    if not objective.has_ends:
         return np.zeros(0), np.zeros(0)
-    inputs = event_inputs(ends, data.coordinates.features(data.end), data.action)
-    chances, pay = chances_and_pay(ends(inputs))
+    outputs, _ = objective.differentiate_ends(data.coordinates.features(data.end), data.action)
+    chances, pay = chances_and_pay(outputs)
     # An end that is known but was never met has the same weight everywhere.
     mean = np.average(pay, axis=1, weights=chances + 1e-9)
     return mean, np.average((pay - mean[:, None]) ** 2, axis=1, weights=chances + 1e-9) ** 0.5

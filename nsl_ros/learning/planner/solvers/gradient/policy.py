@@ -69,6 +69,8 @@ def network_inputs(features: Floats, leads: Floats, curious: Floats, remembers: 
 
 
 class NetworkPolicy(Policy):
+    dynamics: NeuralDynamics
+
     def __init__(self, saved: Reader, task: Task) -> None:
         coordinates, width = Coordinates.read(saved["coordinates"], task), feature_count(task)
         self.dynamics = NeuralDynamics.read(saved["dynamics"], coordinates, width)

@@ -27,18 +27,18 @@ class Exploration:
         self, task: Task, seen: Experience, model: Transitions, actions: Array, horizon: float
     ) -> None:
         """`actions` holds the features of each action."""
-        self._scale = _reward_scale(seen, model, horizon)
+        self.scale = _reward_scale(seen, model, horizon)
         points = model.coordinates.of(seen.state)
-        best = model.predict(points, model.motion.given(actions))[1].max(axis=1)
+        best = model.predict(points, model.options(actions))[1].reshape(len(points), -1).max(axis=1)
         self._record = best.max()
         at_start = np.median(best[seen.first > 0] if seen.first.any() else best)
         self.searching = _is_aimless(task, seen, model, best, self._record - at_start)
         # The rewards' range grows with every stray, so curiosity goes by what there is to gain.
-        self._gain = max(self._record - at_start, _LEAST_GAIN * self._scale)
+        self._gain = max(self._record - at_start, _LEAST_GAIN * self.scale)
         self._most_pull = _CURIOSITY * _cost_of_delay(seen, horizon)
 
     def caution(self, remoteness: Table) -> Table:
-        return np.asarray(-_CAUTION * self._scale * np.clip(remoteness - _NEAR, 0, 1), np.float32)
+        return np.asarray(-_CAUTION * self.scale * np.clip(remoteness - _NEAR, 0, 1), np.float32)
 
     def curiosity(self, remoteness: Table, promise: Array, strength: float) -> Table:
         """`promise` is the reward that the model extrapolates to each node.
@@ -47,9 +47,9 @@ class Exploration:
         """
         distance = np.minimum(remoteness, 1)
         if self.searching:
-            bonus = _BOLDNESS * self._scale * distance
+            bonus = _BOLDNESS * self.scale * distance
         else:
-            record = np.clip(((promise - self._record) / self._scale - _RECORD) / _NO_GAIN, 0, 1)
+            record = np.clip(((promise - self._record) / self.scale - _RECORD) / _NO_GAIN, 0, 1)
             lure = _BOLDNESS * record * np.minimum(remoteness / _NEAR, 1)
             bonus = np.minimum(self._gain * (_CURIOSITY * distance + lure), self._most_pull)
         return np.asarray(strength * bonus, np.float32)

@@ -38,9 +38,10 @@ class Mdp:
         self._nodes = np.empty((rows, len(grid.shape) + 1), dtype=np.int32)
         self._weights = np.empty(self._nodes.shape, dtype=np.float32)
         self._rewards = np.empty(rows, dtype=np.float32)
-        self.promise = np.full(grid.size, -np.inf)  # each node's best reward, however unlikely
+        self.promise = np.full(grid.size, -np.inf)  # each node's best learned reward, if unlikely
         for i, outputs in enumerate(self._predictions(actions)):
-            np.maximum(self.promise, model.objective.promised(outputs[-1]), out=self.promise)
+            if not model.objective.knows_reward:
+                np.maximum(self.promise, model.objective.promised(outputs[-1]), out=self.promise)
             own = slice(i * grid.size, (i + 1) * grid.size)
             self._nodes[own], self._weights[own], self._rewards[own] = self._move(
                 outputs, actions[i : i + 1], discount, doublings
@@ -88,8 +89,8 @@ class Mdp:
         self, outputs: Array, action: Array, discount: float, doublings: int
     ) -> tuple[NDArray[np.int32], Table, Array]:
         model = self._model
-        arrivals = model.dynamics.walls.confine(self._points + outputs[:-1].T)
-        rewards = model.objective.rewards(outputs[-1]) - model.objective.baseline
+        arrivals, rewards = model.judge(self._points, outputs.T, action, None)
+        rewards = rewards - model.objective.baseline
         carried = np.full(self._size, discount)
         if model.objective.has_events:
             judged = model.observed(self._points, arrivals)

@@ -8,6 +8,7 @@ from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.experience import Experience
 from nsl_ros.learning.planner.job import Job
 from nsl_ros.learning.planner.solvers.grid.exploration import Exploration
+from nsl_ros.learning.planner.solvers.grid.fit_regulator import fit_regulator
 from nsl_ros.learning.planner.solvers.grid.grid import Grid, Table, product
 from nsl_ros.learning.planner.solvers.grid.knot_prior import KnotPrior
 from nsl_ros.learning.planner.solvers.grid.knots import Demand, extent, lay_out, measure_demand
@@ -16,7 +17,7 @@ from nsl_ros.learning.planner.solvers.grid.novelty import remoteness, tally
 from nsl_ros.learning.planner.solvers.grid.policy import Tables
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.learning.planner.solvers.policy import Outlook
-from nsl_ros.task import Array
+from nsl_ros.task import Array, Outcome
 
 # By the number of state variables: the actions wanted at a node, and the pairs of node and action.
 _ACTIONS = {1: 9, 2: 9, 3: 5, 4: 3, 5: 3, 6: 3}
@@ -32,12 +33,17 @@ _EARLY_MARGIN = 60  # over the number of beats: a close edge would only let the 
 _MOST_DOUBLINGS = 3  # of a beat
 
 
-def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlook]:
-    """Each grid starts from the values of the one before, which also show where knots belong."""
+def solve(
+    job: Job, seen: Experience, model: Transitions, error: Array, random: np.random.Generator
+) -> tuple[Tables, Outlook]:
+    """The job's task holds the actions that are allowed so far. `error` is the model's usual one.
+
+    Each grid starts from the values of the one before, which also show where knots belong.
+    """
     coordinates, horizon = model.coordinates, 1 / (1 - job.discount)
     start, end = coordinates.of(seen.state), coordinates.of(seen.next_state)
     actions = action_set(job.task, _ACTIONS[len(coordinates)])
-    features = action_features(job.task, actions)
+    features = action_features(model.task, actions)
     exploration = Exploration(job.task, seen, model, features, horizon)
     margin = max(
         _MARGIN_IN_SEARCH if exploration.searching else _MARGIN,
@@ -63,6 +69,15 @@ def solve(job: Job, seen: Experience, model: Transitions) -> tuple[Tables, Outlo
     bonus = exploration.curiosity(remote, mdp.promise, job.settings.curiosity)
     curious_values, _ = mdp.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
     tables = Tables(grid, actions, best.astype(np.int16), values, curious_values)
+    # A goal ends the episode, so it is to be reached and not to be held.
+    known = model.objective.known
+    has_goal = (known and known.has_goal) or (seen.ended & (seen.outcome != Outcome.FAILURE)).any()
+    if not (has_goal or exploration.searching or any(a.values for a in job.task.action)):
+        bounds = np.array([features.min(axis=0), features.max(axis=0)])
+        terms = job.task.period, job.discount, exploration.scale
+        tables = tables._replace(
+            regulator=fit_regulator(model, tables, bounds, error, terms, random)
+        )
     return tables, Outlook.after(job.steps // job.beat, job.discount, exploration.searching)
 
 
@@ -82,7 +97,7 @@ def _refined(coarse: Grid, values: Table, fine: Grid) -> Table:
 def _doublings(grid: Grid, model: Transitions, points: Array, actions: Array, beat: int) -> int:
     """Hold actions until a move spans about a cell; shorter moves mostly blur the values."""
     points = points[:: len(points) // 200 + 1]
-    arrivals, _ = model.predict(points, model.motion.given(actions))
+    arrivals, _ = model.predict(points, model.options(actions))
     cells = np.abs(grid.locate(arrivals) - grid.locate(points).repeat(len(actions), axis=1))
     typical = np.median(cells.max(axis=0).reshape(len(points), -1).max(axis=1))
     return int(

@@ -1,0 +1,159 @@
+"""Finding a `Regulator`: an equilibrium, a linear-quadratic regulator there, and where it works."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import LinAlgError, solve_discrete_are
+from scipy.optimize import minimize
+
+from nsl_ros.learning.planner.solvers.grid.grid import product
+from nsl_ros.learning.planner.solvers.grid.policy import Tables
+from nsl_ros.learning.planner.solvers.grid.regulator import Regulator
+from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
+from nsl_ros.task import Array
+
+# All is measured in sizes: a radian, or half the data's range, or half an action's range.
+_NUDGE = 0.03
+_AT_REST = 1e-3
+# Staying is chosen if it pays within this share of the rewards' scale of what the grid can do.
+_AS_GOOD = 0.03
+# Every variable has at least this price, as a share of the rewards' scale.
+_LEAST_PRICE = 0.01
+# The prices of effort that are tried, until noise moves the command by at most this much a step.
+_EFFORT_PRICES, _CHATTER = np.logspace(-3, 2, 11), 0.04
+# The region starts from the offsets that never ask for more than full power, nor stray this far.
+_LINEAR = 0.6
+_LEVELS, _TRIALS, _RELIABLE = (1.6, 1.25, 1.0, 0.7, 0.5, 0.3, 0.15), 48, 0.95
+_SECONDS, _MOST_STEPS = 1.5, 100
+
+
+def fit_regulator(
+    model: Transitions,
+    tables: Tables,
+    bounds: Array,
+    error: Array,
+    terms: tuple[float, float, float],
+    random: np.random.Generator,
+) -> Regulator | None:
+    """`bounds` are the actions' features. `terms` are the period, discount and rewards' scale."""
+    (period, discount, scale), coordinates, grid = terms, model.coordinates, tables.grid
+    count = len(coordinates)
+    sizes = np.r_[np.where(coordinates.angle, 1, coordinates.radius), np.ones(bounds.shape[1])]
+
+    def outcomes(rows: Array) -> Array:
+        """From points and actions to the changes and the reward."""
+        points, actions = np.hsplit(rows * sizes, [count])
+        arrivals, rewards = model.predict_each(points, actions, actions)
+        return np.column_stack([(arrivals - points) / sizes[:count], rewards / scale])
+
+    box = np.hstack([np.array([(axis[0], axis[-1]) for axis in grid.axes]).T, bounds]) / sizes
+    box[:, :count][:, coordinates.angle] += [[-1], [1]]
+    top = product(grid.axes)[tables.values.argmax()]
+    rest = _equilibrium(outcomes, np.r_[top, bounds.mean(axis=0)] / sizes, box, count)
+    if rest is None:
+        return None
+    point, action = np.split(rest * sizes, [count])
+    staying = (outcomes(rest[None])[0, -1] + _AS_GOOD) * scale - model.objective.baseline
+    greedy, curious = (1 - discount) * np.array([tables.values.max(), tables.curious_values.max()])
+    if staying < greedy:
+        return None
+    motion = _slopes(outcomes, rest)[:, :count].T
+    free, forced = np.eye(count) + motion[:, :count], motion[:, count:]
+    gain = _gain(free, forced, _prices(outcomes, rest), error / sizes[:count], discount)
+    if gain is None:
+        return None
+    steps = min(math.ceil(_SECONDS / period), _MOST_STEPS)
+    authority = np.maximum(np.abs(bounds - action).min(axis=0), _NUDGE)
+    rows = np.vstack([gain / authority[:, None], np.eye(count) / _LINEAR])
+    later = [
+        np.linalg.matrix_power(free - forced @ gain, k) for k in range(0, steps, steps // 10 + 1)
+    ]
+    region = np.vstack([rows @ power for power in later]) / sizes[:count]
+    # With a reward that is known, the best place needs no search.
+    while_curious = bool(model.objective.knows_reward or staying >= curious)
+    regulator = Regulator(point, action, (gain / sizes[:count]).T, region.T, while_curious)
+    level = _level(model, regulator, bounds, steps, random)
+    return regulator._replace(region=region.T / level) if level else None
+
+
+def _slopes(outcomes: Callable[[Array], Array], at: Array, nudge: float = _NUDGE) -> Array:
+    nudges = nudge * np.eye(len(at))
+    above, below = np.split(outcomes(np.vstack([at + nudges, at - nudges])), 2)
+    slopes: Array = (above - below) / (2 * nudge)
+    return slopes
+
+
+def _equilibrium(
+    outcomes: Callable[[Array], Array], guess: Array, box: Array, count: int
+) -> Array | None:
+    """Return the best-paid point and action near the guess at which nothing changes."""
+    still = {
+        "type": "eq",
+        "fun": lambda x: outcomes(x[None])[0, :count],
+        "jac": lambda x: _slopes(outcomes, x, 1e-4)[:, :count].T,
+    }
+    found = minimize(
+        lambda x: -outcomes(x[None])[0, -1],
+        np.clip(guess, *box),
+        jac=lambda x: -_slopes(outcomes, x, 1e-4)[:, -1],
+        method="SLSQP",
+        bounds=box.T,
+        constraints=still,
+        options={"maxiter": 25, "ftol": 1e-7},
+    )
+    rest: Array = found.x
+    return rest if np.abs(outcomes(rest[None])[0, :count]).max() < _AT_REST else None
+
+
+def _prices(outcomes: Callable[[Array], Array], rest: Array) -> Array:
+    """Return the matrix of the quadratic cost that best stands for the reward."""
+    nudges = _NUDGE * np.eye(len(rest))
+    bends = [(_slopes(outcomes, rest - x) - _slopes(outcomes, rest + x))[:, -1] for x in nudges]
+    curvature = np.array(bends) / (2 * _NUDGE)
+    values, axes = np.linalg.eigh(curvature + curvature.T)
+    prices: Array = axes * np.maximum(values / 4, 0) @ axes.T
+    return prices
+
+
+def _gain(free: Array, forced: Array, prices: Array, error: Array, discount: float) -> Array | None:
+    """Return the liveliest regulator that the noise does not shake."""
+    count, width = forced.shape
+    state, both, effort = prices[:count, :count], prices[:count, count:], prices[count:, count:]
+    state, gain = state + _LEAST_PRICE * np.eye(count), None
+    for price in _EFFORT_PRICES:
+        own = effort + price * np.eye(width)
+        try:
+            cost = solve_discrete_are(free, forced, state, own, s=both)
+        except (LinAlgError, ValueError):
+            break
+        gain = np.linalg.solve(own + forced.T @ cost @ forced, forced.T @ cost @ free + both.T)
+        if np.linalg.norm(gain * error, axis=1).max() <= _CHATTER:
+            break
+    return gain
+
+
+def _level(
+    model: Transitions, regulator: Regulator, bounds: Array, steps: int, random: np.random.Generator
+) -> float:
+    """Return the largest multiple of the region from whose edge the model is brought in safely."""
+
+    def gauge(offsets: Array) -> Array:
+        reach: Array = np.abs(offsets @ regulator.region).max(axis=1)
+        return reach
+
+    inverse = np.linalg.pinv(regulator.region)
+    directions = random.normal(size=(_TRIALS, len(inverse))) @ inverse
+    levels = np.repeat(_LEVELS, _TRIALS)
+    offsets = np.tile(directions / gauge(directions)[:, None], (len(_LEVELS), 1)) * levels[:, None]
+    is_safe = np.ones(len(offsets), dtype=bool)
+    for _ in range(steps):
+        actions = np.clip(regulator(offsets), *bounds)
+        points, _ = model.predict_each(regulator.point + offsets, actions, actions)
+        if model.objective.has_events:
+            is_safe &= model.objective.ending(points, actions)[0] < 0.5
+        offsets = model.coordinates.difference(points, regulator.point)
+        is_safe &= gauge(offsets) < 3 * levels
+        offsets[~is_safe] = 0
+    held = (is_safe & (gauge(offsets) < levels)).reshape(len(_LEVELS), -1).mean(axis=1)
+    return next((level for level, own in zip(_LEVELS, held, strict=True) if own >= _RELIABLE), 0.0)
