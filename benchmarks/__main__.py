@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 QUICK = ("learner", "loop", "commands", "safety", "viewer", "reproduce")
-SLOW = ("endurance", "trust", "rigs", "learning")
+SLOW = ("endurance", "trust", "rigs", "export", "learning")
 
 if __name__ == "__main__":
     chosen = (*QUICK, *SLOW) if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK

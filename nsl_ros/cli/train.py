@@ -1,14 +1,11 @@
 """Learn a simulated plant in one process, flat out unless --speed is given. It needs no ROS."""
 
 import argparse
-import math
 
 from nsl_ros.cli import common
 from nsl_ros.options import RUN_OPTIONS, SPEED
 from nsl_ros.process import Interruption
-from nsl_ros.runs.display import report_finished, showing
-from nsl_ros.runs.run import Run
-from nsl_ros.runs.train import simulation, train
+from nsl_ros.runs.train import learn
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,13 +16,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     interrupted = Interruption()
-    request = common.request_from(arguments)
-    if report_finished(request):
-        return
-    # The inner `plant` closes it before the last refit and the save, which may take a while.
-    with (
-        simulation(request.settings) as plant,
-        showing(Run(request, plant.task)) as learning,
-        plant,
-    ):
-        train(learning, plant, interrupted, request.options.get("speed", math.inf))
+    learn(common.request_from(arguments), interrupted)

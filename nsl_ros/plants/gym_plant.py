@@ -24,14 +24,24 @@ _CLEARLY = 1.5
 
 
 class GymPlant(Plant):
-    """Observations and actions are flattened into named numbers."""
+    """Observations and actions are flattened into named numbers.
+
+    An `env` that is given, in place of the one that the name would make, is never closed.
+    """
 
     def __init__(
-        self, name: str, episode_steps: int | None = None, settings: GymSettings | None = None
+        self,
+        name: str,
+        episode_steps: int | None = None,
+        settings: GymSettings | None = None,
+        env: Any = None,
     ) -> None:
         self._name = name
         self._settings = settings = settings or GymSettings()
-        self._env = env = _make(name, episode_steps, settings.keywords())
+        self._is_borrowed = env is not None
+        if env is None:
+            env = _make(name, episode_steps, settings.keywords())
+        self._env = env
         self._rewards: list[float] = []
         try:
             self.task = self._describe()
@@ -74,7 +84,7 @@ class GymPlant(Plant):
     def close(self) -> None:
         env, self._env = self._env, None
         try:
-            if env is not None:
+            if env is not None and not self._is_borrowed:
                 env.close()
         except Exception as error:
             raise self._blame("close", error) from error
@@ -116,6 +126,25 @@ class GymPlant(Plant):
         return NslError(f"{self._name} failed in {call}: {_summary(error)}")
 
 
+def describe_object(env: Any) -> dict[str, object]:
+    """Return the settings that stand for an environment which a program has made itself."""
+    spec = env.spec
+    if spec is None:
+        return {"plant": f"{PREFIX}<{type(env.unwrapped).__name__}>"}
+    arguments = [
+        f"{name}={value!r}"
+        for name, value in spec.kwargs.items()
+        if isinstance(value, int | float | str) and name != "render_mode"
+    ]
+    limit = {"episode_steps": spec.max_episode_steps} if spec.max_episode_steps else {}
+    return {"plant": f"{PREFIX}<{spec.id}>", "gym.arguments": arguments, **limit}
+
+
+def object_id(name: str) -> str:
+    """Return the id or class of a plant that `describe_object` named, or "" for any other."""
+    return name[len(PREFIX) + 1 : -1] if name.startswith(f"{PREFIX}<") else ""
+
+
 def _judge_end(reward: float, earlier: Sequence[float]) -> Outcome:
     """Judge an end by its episode's rewards alone, so that a replay labels it the same."""
     # It pays clearly more than the usual step, or stops a stream of costs without a larger one.
@@ -130,6 +159,11 @@ def _judge_end(reward: float, earlier: Sequence[float]) -> Outcome:
 
 
 def _make(name: str, episode_steps: int | None, keywords: dict[str, Any]) -> Any:
+    if object_id(name):
+        raise NslError(
+            f"{name} was an object in a Python program, so only a program can give it again: "
+            "pass it to nsl_ros.train, or as env= to nsl_ros.evaluate or nsl_ros.export_policy"
+        )
     try:
         import gymnasium
     except ImportError:

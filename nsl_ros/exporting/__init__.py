@@ -1,0 +1,1 @@
+"""A policy as ONNX or C: one graph of operations, made exactly or by imitation, and rendered."""

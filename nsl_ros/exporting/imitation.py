@@ -1,0 +1,69 @@
+"""Teach a small network to act as a policy does, on the states that it reaches by itself.
+
+This is DAgger (Ross, Gordon and Bagnell, 2011). The policy is a black box, so any learner will do.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nsl_ros.exporting.closed_loop import Comparison, Trace, compare, graph_actor, play
+from nsl_ros.exporting.frame import framed
+from nsl_ros.exporting.graph import Graph
+from nsl_ros.exporting.student import Student
+from nsl_ros.learning.learner import Actor
+from nsl_ros.learning.planner.actions import random_action
+from nsl_ros.plants.plant import Plant
+from nsl_ros.runs.policy import Policy
+from nsl_ros.task import Task, Vector
+
+# The rounds of practice before each comparison. A student that fails one practises on.
+_ROUNDS = (2, 4, 8)
+_ROUND_STEPS, _LONGEST_EPISODE = 2000, 500
+_UPDATES = 1000
+# The chances, in turn, that a practice episode's step takes a random action.
+_STUMBLES = (0.0, 0.05, 0.15)
+
+
+def imitate(
+    policy: Policy,
+    recorded: Sequence[Trace],
+    plant: Plant,
+    bar: float,
+    progress: Callable[[Comparison], object],
+) -> tuple[Graph, Comparison]:
+    """Return the student, and how it did on episodes that played no part in making it."""
+    random, seeds = np.random.default_rng(0), itertools.count()
+    student = Student(policy, np.concatenate([trace.states for trace in recorded]), random)
+    for trace in recorded:
+        student.show(trace.states, trace.previous)
+    graph = framed(policy, student.study(_UPDATES))
+    stumbles = itertools.cycle(_STUMBLES)
+    for attempt, rounds in enumerate(_ROUNDS, 1):
+        for left in reversed(range(rounds)):
+            steps = 0
+            while steps < _ROUND_STEPS:
+                actor = _stumbling(policy.task, graph_actor(graph), next(stumbles), random)
+                start = np.random.default_rng(next(seeds))
+                trace = play(policy, plant, actor, start, _LONGEST_EPISODE)
+                student.show(trace.states, trace.previous)
+                steps += len(trace.states)
+            graph = framed(policy, student.study(_UPDATES * (1 if left else 3)))
+        result = compare(policy, graph, plant, seeds, bar)
+        if result.kept - result.margin >= bar or attempt == len(_ROUNDS):
+            break
+        progress(result)
+    return graph, result
+
+
+def _stumbling(task: Task, actor: Actor, chance: float, random: np.random.Generator) -> Actor:
+    """A student that never strays would never learn the way back."""
+
+    def act(state: Vector, previous: Vector) -> Vector:
+        action = actor(state, previous)
+        if random.random() >= chance:
+            return action
+        return task.reachable(random_action(task, random), previous, task.period)
+
+    return act

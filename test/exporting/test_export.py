@@ -1,0 +1,122 @@
+"""Whole exports, compiled and under onnxruntime, in closed loop."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from exports import exported, returns, share_kept
+from support import ROOT
+
+import nsl_ros
+from nsl_ros import load_policy
+from nsl_ros.exporting import imitation
+
+BOTH = ("--policy", "c", "--policy", "onnx")
+
+
+def assert_keeps_the_return(folder, episodes):
+    original = returns(folder, load_policy(folder), episodes)
+    for export in exported(folder):
+        assert share_kept(original, returns(folder, export, episodes)) >= 0.98
+    assert Path(folder, "export/policy.h").stat().st_size <= 256 * 1024
+    return original.mean()
+
+
+def about(folder):
+    metadata = exported(folder)[1].session.get_modelmeta().custom_metadata_map
+    return {key: json.loads(text) for key, text in metadata.items()}
+
+
+@pytest.mark.parametrize(
+    "task", [["mountain_car"], ["mountain_car", "--learner", "framling"], ["acrobot"]], ids=" ".join
+)
+def test_the_papers_learners_are_exported_exactly(nsl, task):
+    nsl("train", *task, "--out", "run")
+    code, output = nsl("export", "run", *BOTH)
+    assert code == 0
+    assert "the learner's own network" in output
+    assert_keeps_the_return("run", 10)
+    assert [port.name for port in exported("run")[1].session.get_inputs()] == ["observation"]
+
+
+@pytest.fixture(scope="module")
+def swinging(tmp_path_factory):
+    out, short = tmp_path_factory.mktemp("pendulum"), {"episode_steps": 50}
+    return nsl_ros.train("pendulum_rig", steps=500, out=out, settings=short).folder
+
+
+def test_a_search_on_a_grid_is_imitated_and_the_robots_terms_travel_with_it(nsl, swinging):
+    shutil.copytree(swinging, "run")
+    code, output = nsl("export", "run", *BOTH)
+    assert code == 0
+    assert "an imitation, which on the mock keeps" in output
+    assert assert_keeps_the_return("run", 5) > 10  # it swings up; hanging earns nothing
+    told = about("run")
+    assert told["period"] == 0.05
+    assert [(each["formula"], each["unit"]) for each in told["observations"]] == [
+        ("wrap(theta)", "rad"),
+        ("omega", "rad/s or m/s"),
+    ]
+    assert told["actions"][0]["range"] == [-1.5, 1.5]
+    assert told["signals"]["omega"]["joint"] == "pendulum"
+
+
+def test_a_poor_imitation_is_refused_and_an_earlier_export_stays(nsl, swinging, monkeypatch):
+    shutil.copytree(swinging, "run")
+    Path("run/export").mkdir()
+    Path("run/export/policy.h").write_text("earlier")
+    monkeypatch.setattr(imitation, "_UPDATES", 0)  # a student that never studies
+    monkeypatch.setattr(imitation, "_ROUNDS", (0,))
+    code, output = nsl("export", "run", "--policy", "c")
+    assert code == 1
+    assert "nothing is written: on the mock, the export keeps only" in output
+    assert Path("run/export/policy.h").read_text() == "earlier"
+
+
+def test_a_network_too_large_for_a_header_is_still_exact_in_onnx(nsl):
+    nsl(
+        "train",
+        "mountain_car",
+        "--steps",
+        1500,
+        "--set",
+        "sarsa.centres=[110, 110, 3]",
+        "--out=run",
+    )
+    assert "own network" in nsl("export", "run", "--policy", "onnx")[1]
+    assert Path("run/export/policy.onnx").stat().st_size > 4 * 110 * 110 * 3
+
+
+def test_an_old_robots_rate_limits_and_poses_are_kept(nsl):
+    shutil.copytree(ROOT / "test/runs/format_1/arm", "run")
+    assert nsl("export", "run", *BOTH)[0] == 0
+    states = nsl_ros.SavedRun("run").transitions()["state"]
+    expected = list(map(load_policy("run").start(), states))
+    for export in exported("run"):
+        np.testing.assert_allclose(list(map(export.start(), states)), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--policy", "c", "--keep", "98"], "from 0 to 1, not 98"),
+        (["--keep", "0.9"], "are for --policy"),
+        (["--policy", "onnx"], "pip install onnx"),
+    ],
+)
+def test_what_cannot_be_exported_gets_one_line(nsl, monkeypatch, words, cause):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    shutil.copytree(ROOT / "test/runs/format_1/nsl", "run")
+    code, output = nsl("export", "run", *words)
+    assert (code, output.count("\n")) == (1, 1)
+    assert cause in output
+    assert not Path("run/export").exists()
+
+
+def test_a_run_that_has_learned_nothing_is_refused():
+    nsl_ros.train("gym:CartPole-v1", steps=5, out="run")
+    with pytest.raises(nsl_ros.NslError, match="has learned no policy"):
+        nsl_ros.export_policy("run", "c")
