@@ -50,7 +50,7 @@ setup(
         ],
         "gym": ["gymnasium>=1.0"],
         "dm_control": ["gymnasium>=1.0", "shimmy", "dm_control"],
-        "mujoco": ["mujoco>=3.2", "xacro"],
+        "mujoco": ["mujoco>=3.2", "xacro>=2.1.1"],
         "bags": ["rosbags", "lz4", "backports.zstd; python_version < '3.14'"],
         "onnx": ["onnx"],
         "dask": ["dask[distributed]"],

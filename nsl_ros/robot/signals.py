@@ -98,10 +98,9 @@ class Signal:
         if self.track.withholds:
             self.time = time if self.time > -math.inf else self.time
             return
-        if self.settings.differentiate:
-            value = self._speed(self.track.value, time)
-        if value is not None:
-            self.value, self.time = value, time
+        taken = self._speed(self.track.value, time) if self.settings.differentiate else value
+        if taken is not None:
+            self.value, self.time = taken, time
 
     def doubt(self, doubt: Doubt, now: float) -> None:
         """Distrust the signal for a while. A doubt that follows from an earlier one is not news."""

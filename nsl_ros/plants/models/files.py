@@ -33,7 +33,7 @@ def read_model(path: Path, arguments: Mapping[str, str] | None = None) -> str:
             root = mjcf.to_urdf(root, path, read_xml)
         elif _is_xacro(root):
             root = parse_xml(_expand(path, {**_defaults(root), **(arguments or {})}))
-        text = tostring(_pruned(root), encoding="us-ascii").decode()
+        text: str = tostring(_pruned(root), encoding="us-ascii").decode()
         if len(text) > MAX_KEPT:
             raise NslError(
                 f"its links and joints take {len(text):,} characters; the limit is {MAX_KEPT:,}"

@@ -25,7 +25,7 @@ def link_values(model: Model, settings: RobotSettings) -> dict[str, Any]:
         for own in [settings.signals[name]]
         if own.joint and own.field == "position" and not own.differentiate
     }
-    values = {}
+    values: dict[str, Any] = {}
     for name, link in settings.links.items():
         _check_known(f"links.{name}", model, link.name, variables)
         formulas = position_formulas(model, Spot(link.name, link.offset), name, variables)
