@@ -73,6 +73,8 @@ def _model_rig(settings: RobotSettings, model: Model, random: np.random.Generato
                 f"actions.{action} drives {shown(name)}, for which the model has no motor that "
                 f"takes {kind} commands; set command.joints: {suggest(name, motors)}"
             )
+    if own.stiction and settings.command.interface == "position":
+        raise NslError("mock.stiction is a share of an effort or a speed; use mock.friction")
     if own.start and len(own.start) != len(inputs):
         raise NslError(f"mock.start needs a position for each of {', '.join(inputs)}")
     wiring = Wiring(

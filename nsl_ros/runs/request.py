@@ -17,7 +17,7 @@ from nsl_ros.runs.upgrades import with_joint_order
 from nsl_ros.settings import parameter_file, schema
 from nsl_ros.settings.declared import PAPER_PLANTS, STOPPING_RULES, Settings
 from nsl_ros.settings.schema import Values
-from nsl_ros.settings.spelling import ordinary, spell_out
+from nsl_ros.settings.spelling import ordinary, spell_out, with_saved_path
 
 DEFAULT_NAMESPACE = "/nsl"
 _GYM_STEPS = 5000
@@ -123,7 +123,8 @@ def resolve(
         raise NslError("episodic: false is for deploying a policy, so it needs --frozen")
     for name, value in values.items() if settings.plant else ():
         entry = schema.find(name)
-        if entry.rule.nodes == ROBOT and name != "episode_steps" and value != entry.default:
+        is_robots = entry.rule.nodes == ROBOT or name.startswith("mock.")
+        if is_robots and name != "episode_steps" and value != entry.default:
             raise NslError(f"{name} describes a robot, and does nothing to {settings.plant}")
     if settings.robot.mock.arm and not settings.robot.mock.enabled:
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
@@ -198,7 +199,7 @@ def _resume(
     for name in saved.file_values.keys() - file_values.keys() if file_values else ():
         if saved.values.get(name) == saved.file_values[name]:
             changes[name] = schema.find(name).default
-    values = _overlay({**saved.values, **changes}, options)
+    values = with_saved_path(_overlay({**saved.values, **changes}, options), saved.values)
     for name, value in sorted(values.items(), key=lambda item: item[0] != "plant"):
         before = saved.values.get(name)
         if value != before and not schema.find(name).rule.resumable:

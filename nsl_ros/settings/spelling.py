@@ -32,6 +32,13 @@ def ordinary(values: Values) -> Values:
     return {name: value for name, value in values.items() if not name.startswith(SHORTHAND)}
 
 
+def with_saved_path(values: Values, saved: Values) -> Values:
+    """A model whose file has only moved is still the saved run's model."""
+    ours, theirs = values.get(_DESCRIPTION), saved.get(_DESCRIPTION)
+    is_same = ours and theirs and ours[1:] == theirs[1:]
+    return {**values, _MODEL: saved[_MODEL], _DESCRIPTION: theirs} if is_same else values
+
+
 def _with_model(values: Values, folder: Path) -> Values:
     """Values that were saved hold their model already, and its file is never opened again."""
     name = values[_MODEL]

@@ -43,9 +43,7 @@ def settings_of(file="arm_robot", kind="", **changes):
 
 
 def mock_of(*file, **changes):
-    mock = make_mock(settings_of(*file, **changes), np.random.default_rng(0))
-    mock.stiction = (0.0,) * len(mock.driven)
-    return mock
+    return make_mock(settings_of(*file, **changes), np.random.default_rng(0))
 
 
 def follow(mock, command, seconds):
@@ -243,6 +241,10 @@ def test_a_run_keeps_its_model_and_never_expands_a_xacro_again(nsl):
     Path("arm.xacro").write_text(text.replace("0.2 + 0.2", "1 / 0"))
     Path("run").rename("moved")
     assert nsl("train", "--resume", "--out", "moved", "--steps", 20)[0] == 0
+    Path("copy.xacro").write_text(text)
+    resume = ("train", "--resume", "--out", "moved", "--set")
+    assert nsl(*resume, "mock.model=copy.xacro")[0] == 0
+    assert "cannot become" in nsl(*resume, f"mock.model={ARM}")[1]
     assert nsl("train", "moved/settings.yaml", "--steps", 1)[0] == 0
     assert SavedRun("moved").settings.robot.mock.parsed_model.joints["elbow"].origin[2, 3] == 0.4
     subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], check=True)

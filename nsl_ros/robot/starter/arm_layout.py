@@ -16,6 +16,7 @@ _GRIPPER = re.compile("grip|finger|jaw|knuckle", re.IGNORECASE)
 _SAMPLES, _STARTS = 4000, 8
 _TRAVEL = 1.4  # rad each way from home
 _UNUSED = 0.03  # of the model's range, at each end
+_NOTHING = 1e-4  # m
 _SPREAD = 0.6
 _TOP_SPEED = 1.0  # rad/s; for a sliding joint, a quarter of the reach each second
 _SPEED_UP_SECONDS = 0.25  # to full speed, at full effort
@@ -42,7 +43,7 @@ def lay_out(model: Model, tip_link: str) -> ArmLayout:
             f"{MAX_ACTION_VARIABLES}; choose another with --tip"
         )
     arm = _Arm(model, joints, Spot(link) if tip_link else _far_end(model, link))
-    if arm.reach < 1e-4:
+    if not arm.reach:
         raise NslError(f"no joint moves the origin of {shown(link)}; choose another with --tip")
     home = dict(zip((joint.name for joint in joints), arm.home().tolist(), strict=True))
     inertias = joint_inertias(model, home)
@@ -76,12 +77,10 @@ def _likely_tip(model: Model) -> str:
 def _far_end(model: Model, link: str) -> Spot:
     """A chain may end in its last joint. If the mass beyond that swings round, it is the tip."""
     last, poses = [joint for joint in model.chain(link) if joint.has_axis][-1], model.poses({})
-    origin, centre = (
-        np.linalg.solve(poses[last.child], poses[link])[:3, 3],
-        model.links[last.child].centre,
-    )
-    swing = np.linalg.norm(np.cross(centre, last.axis))
-    if last.kind == "revolute" and np.abs(origin).max() < 1e-4 < swing > np.linalg.norm(centre) / 2:
+    origin = np.linalg.solve(poses[last.child], poses[link])[:3, 3]
+    centre = model.links[last.child].centre
+    swings = np.linalg.norm(np.cross(centre, last.axis)) > np.linalg.norm(centre) / 2
+    if last.kind == "revolute" and swings and np.abs(origin).max() < _NOTHING:
         return Spot(last.child, tuple(centre.round(3).tolist()))
     return Spot(link)
 
@@ -108,11 +107,8 @@ class _Arm:
         self._poses = self._random.uniform(self._low, self._high, (_SAMPLES, len(joints)))
         tips = self._tips(self._random.uniform(low, high, self._poses.shape))
         base = model.poses({})[joints[0].child][:3, 3]
-        self.reach = (
-            float(np.linalg.norm(tips - base, axis=1).max())
-            if np.ptp(tips, 0).max() > 1e-4
-            else 0.0
-        )
+        moves = np.ptp(tips, axis=0).max() > _NOTHING
+        self.reach = float(np.linalg.norm(tips - base, axis=1).max() * moves)
         hangs = self._tips(np.clip(0.0, self._low, self._high)[None])[0, 2] < -0.25 * self.reach
         can_rise = tips[:, 2].max() > _LOWEST_HOME * self.reach
         self.stands = bool(can_rise and not hangs and tips[:, 2].min() < _FLOOR * self.reach)
