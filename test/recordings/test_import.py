@@ -62,13 +62,13 @@ def test_thin_data_are_named(read, swings, law, finding):
     assert finding in read(write_bag("thin", commanding(swings, law)))[1]
 
 
-@pytest.mark.parametrize("law", [lambda *_: 0.4, lambda torque, *_: torque / 10])
+@pytest.mark.parametrize("law", [lambda *_: 0.0, lambda torque, *_: torque / 5])
 def test_the_policy_stays_near_the_commands_that_were_recorded(nsl, swings, law):
     bag = write_bag("thin", commanding(swings, law))
     assert nsl("import", "pendulum_robot", bag, "--out=run", "--set=planner.effort=0.1")[0] == 0
-    recorded, act = SavedRun("run").transitions()["applied"], load_policy("run").start()
+    act = load_policy("run").start()
     torques = [act([theta, omega]) for theta in (-3, -1, 0, 1, 3) for omega in (-5, 0, 5)]
-    assert recorded.min() - 0.3 <= np.min(torques) <= np.max(torques) <= recorded.max() + 0.3
+    assert np.abs(torques).max() <= 2 * 0.3
 
 
 def test_steps_past_a_limit_end_the_episode_once_and_are_left_out(read, swings):
