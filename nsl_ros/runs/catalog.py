@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from nsl_ros.errors import NslError, shown, suggest
+from nsl_ros.learning.baseline.learner import WithBaseline
 from nsl_ros.learning.learner import Learner
 from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.plants.acrobot import Acrobot
@@ -43,7 +44,12 @@ def _named_plant(settings: Settings, env: Any) -> Plant:
 
 
 def make_learner(task: Task, settings: Settings) -> Learner:
-    return LEARNERS[settings.learner](with_bounds(task, settings), settings)
+    learner = LEARNERS[settings.learner](with_bounds(task, settings), settings)
+    if settings.baseline.command:
+        return WithBaseline(learner, task, settings.baseline)
+    if settings.baseline.limit or settings.baseline.authority < 1:
+        raise NslError("the baseline settings need baseline.command, your controller's formulas")
+    return learner
 
 
 def with_bounds(task: Task, settings: Settings) -> Task:

@@ -3,6 +3,7 @@
 import dataclasses
 
 from nsl_ros.declare import section, setting
+from nsl_ros.learning.baseline.settings import BaselineSettings
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.learning.registry import LEARNERS
 from nsl_ros.learning.sarsa_settings import SarsaSettings
@@ -79,6 +80,7 @@ class Settings:
     bounds: dict[str, tuple[float, ...]] = section(
         dict, "[low, high] for the state variable of this name, in place of the plant's", length=2
     )
+    baseline: BaselineSettings = section(BaselineSettings, "Your own controller, to start from")
     gym: GymSettings = section(GymSettings, "A Gymnasium task", nodes=_PLANT)
     sarsa: SarsaSettings = section(SarsaSettings, "The learners nsl and framling")
     planner: PlannerSettings = section(PlannerSettings, "The planner")
