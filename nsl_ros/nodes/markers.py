@@ -22,6 +22,7 @@ _TYPES = {
     Kind.SEGMENTS: Marker.LINE_LIST,
     Kind.MESH: Marker.TRIANGLE_LIST,
     Kind.TEXT: Marker.TEXT_VIEW_FACING,
+    Kind.FILE: Marker.MESH_RESOURCE,
 }
 _LINES = (Kind.LINE, Kind.SEGMENTS)
 
@@ -74,7 +75,10 @@ def _fill(marker: Any, shape: Shape) -> None:
     scale.x = scale.y = scale.z = float(shape.size)
     if kind in (Kind.BALL, Kind.ROD, Kind.TEXT):
         (marker.pose.position,) = _points(shape.points.mean(axis=0, keepdims=True))
+    elif kind is Kind.FILE:
+        _name_file(marker, shape)
     elif kind is Kind.MESH:
+        scale.x = scale.y = scale.z = 1.0  # it would multiply the points
         # With a colour at every corner, RViz leaves out its own lighting.
         points, colours = _points(shape.points), _colours(shape.colours)
         corners = shape.faces.ravel().tolist()
@@ -87,6 +91,21 @@ def _fill(marker: Any, shape: Shape) -> None:
     elif kind is Kind.TEXT:
         marker.text = shape.text.encode("ascii", "replace").decode()
         scale.x = scale.z / 2  # the width of a space
+
+
+def _name_file(marker: Any, shape: Shape) -> None:
+    from scipy.spatial.transform import Rotation
+
+    marker.mesh_resource = f"file://{shape.text}"
+    # A Collada file brings its own colours, which any colour of ours would tint.
+    if shape.text.lower().endswith(".dae"):
+        marker.mesh_use_embedded_materials, marker.color = True, ColorRGBA()
+    (marker.pose.position,) = _points(shape.points[:1])
+    axes = (shape.points[1:] - shape.points[0]).T
+    sizes = np.linalg.norm(axes, axis=0) * (np.sign(np.linalg.det(axes)), 1, 1)
+    marker.scale.x, marker.scale.y, marker.scale.z = sizes.tolist()
+    turn = marker.pose.orientation
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(axes / sizes).as_quat().tolist()
 
 
 def _lay_along(marker: Any, direction: Array) -> None:

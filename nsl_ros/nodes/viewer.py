@@ -92,6 +92,7 @@ class ViewerNode:
     def _hear_run(self, message: Any) -> None:
         try:
             run = Introduction.decode(message.data)
+            board = Board(run)
         except NslError as error:
             self._host.log.warning(f"ignoring {self._host.topic(RUN_TOPIC)}: {error}")
             return
@@ -100,7 +101,7 @@ class ViewerNode:
             # one, and the reader that it starts, now run only when nothing else wants to.
             with contextlib.suppress(OSError):
                 os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-        node, board = self._host.node, Board(run)
+        node = self._host.node
         if self._reader:
             self._reader.retire()
         self._reader = _Reader(board, self._host.log)

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nsl_ros.paths import user_path
-from nsl_ros.runs.checkpoint import Progress
-from nsl_ros.runs.episode_table import Episode, recent_episodes
-from nsl_ros.runs.folder import EPISODES
+from nsl_ros.runs.episode_table import Episode
+from nsl_ros.runs.folder import SavedRun
+from nsl_ros.runs.health import examine
 from nsl_ros.runs.request import Request
 from nsl_ros.runs.run import Run
-from nsl_ros.runs.statistics import mean_interval
-from nsl_ros.task import Outcome
+from nsl_ros.runs.verdict import words
+from nsl_ros.runs.verdict.diagnosis import diagnose
+from nsl_ros.runs.verdict.judge import judge
 
 _REFRESH_SECONDS = 0.2
 
@@ -26,7 +27,7 @@ def showing(run: Run) -> Iterator[Run]:
     with _following(run), run:
         yield run
     if run.folder:
-        print(_summary(run.progress, run.task.period, run.folder), flush=True)
+        print(summary(run.folder), flush=True)
 
 
 def report_finished(request: Request) -> bool:
@@ -35,8 +36,7 @@ def report_finished(request: Request) -> bool:
     if not (saved and saved.closed and saved.latest.progress.exhausts(request.settings)):
         return False
     print("This run is finished; a larger --episodes or --steps would extend it.")
-    folder = user_path(request.settings.out)
-    print(_summary(saved.latest.progress, saved.task.period, folder), flush=True)
+    print(summary(user_path(request.settings.out)), flush=True)
     return True
 
 
@@ -64,25 +64,24 @@ def _following(run: Run) -> Iterator[None]:
             thread.join()
 
 
-def _summary(progress: Progress, period: float, folder: Path) -> str:
-    recent = recent_episodes(folder / EPISODES)
+def summary(folder: Path) -> str:
+    """Return a saved run's counts, its verdict with the evidence, and its model's health."""
+    saved = SavedRun(folder)
+    progress, verdict, health = saved.checkpoint.latest.progress, judge(saved), examine(saved)
     lines = [
-        f"{progress.episodes:,} episode{'s' * (progress.episodes != 1)}, {progress.steps:,} steps, "
-        f"{progress.steps * period:,.1f} s of plant time"
+        f"{words.counted(progress.episodes)}, {progress.steps:,} steps, "
+        f"{progress.steps * saved.task.period:,.1f} s of plant time "
+        f"({words.kind_of_plant(saved)}), {words.duration(verdict.clock_seconds)} on the clock",
+        words.headline(verdict),
+        *(f"  {line}" for line in words.evidence(verdict)),
     ]
-    if whole := [episode for episode in recent if episode.outcome is not Outcome.ABORTED]:
-        mean, margin = mean_interval([episode.total_reward for episode in whole])
-        interval = "" if math.isnan(margin) else f" ± {_rounded(margin, 3)} (95% interval)"
-        endings = collections.Counter(episode.outcome.name.lower() for episode in whole)
-        lines.append(
-            f"Return over the last {len(whole)}: {_rounded(mean, 4)}{interval}; "
-            + ", ".join(f"{ending} {count}" for ending, count in endings.most_common())
-        )
+    if diagnosis := diagnose(saved, verdict, health):
+        lines += [f"  {label}: {text}" for label, text in diagnosis.labelled()]
+    if health:
+        lines.append(f"  Model: {health.summary()}")
+    # A variable's name is the user's, and must not steer the terminal.
+    lines = ["".join(x if x.isprintable() else "?" for x in line) for line in lines]
     return "\n".join([*lines, f"Run folder: {folder}"])
-
-
-def _rounded(number: float, digits: int) -> str:
-    return f"{number:,.0f}" if abs(number) >= 10 ** (digits - 1) else f"{number:.{digits}g}"
 
 
 def _line(episode: Episode) -> str:

@@ -3,7 +3,7 @@
 import csv
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from nsl_ros.task import Outcome
 
 HEADER = "episode,steps,return,outcome,ending,total_steps\n"
 RECENT_EPISODES = 20
+FINAL_EPISODES = 10
 
 
 class Episode(NamedTuple):
@@ -23,7 +24,7 @@ class Episode(NamedTuple):
 
     def line(self) -> str:
         return (
-            f"{self.number},{self.steps},{self.total_reward!r},{self.outcome.value},"
+            f"{self.number},{self.steps},{float(self.total_reward)!r},{self.outcome.value},"
             f"{self.outcome.name.lower()},{self.total_steps}\n"
         )
 
@@ -52,6 +53,16 @@ def read_episodes(path: Path) -> Iterator[Episode]:
 
 def recent_episodes(path: Path) -> list[Episode]:
     return heapq.nlargest(RECENT_EPISODES, read_episodes(path))[::-1]
+
+
+def whole(episodes: Iterable[Episode]) -> list[Episode]:
+    """Leave out the aborted, whose returns mean nothing."""
+    return [episode for episode in episodes if episode.outcome is not Outcome.ABORTED]
+
+
+def final_episodes(episodes: Sequence[Episode], frozen: bool) -> list[Episode]:
+    """Return those that a run's final return is taken over: all, if its policy never changed."""
+    return whole(episodes)[0 if frozen else -FINAL_EPISODES :]
 
 
 def size_as_written(path: Path, episodes: int) -> int | None:

@@ -60,7 +60,9 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[str]], conclusion: str = ""
+) -> None:
     table = Table(title=Text(title), title_justify="left", box=None, pad_edge=False)
     for name in header:
         table.add_column(Text(name), overflow="fold")
@@ -69,7 +71,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     # A log has no width to fit, and folded rows would be hard to search.
     console = Console(width=None if sys.stdout.isatty() else 250)
     with console.capture() as captured:
-        console.print(table)
+        console.print(table, *([Text(f"\n{conclusion}.")] if conclusion else []))
     text = "\n".join(line.rstrip() for line in captured.get().splitlines())
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), end="\n\n", flush=True)

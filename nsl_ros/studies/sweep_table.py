@@ -8,20 +8,26 @@ from statistics import fmean
 from typing import NamedTuple
 
 from nsl_ros.errors import NslError
+from nsl_ros.runs.episode_table import FINAL_EPISODES, final_episodes
 from nsl_ros.runs.folder import EPISODES, SavedRun
+from nsl_ros.runs.verdict.judge import State, judge
+from nsl_ros.runs.verdict.ranking import conclusion, ranked
 from nsl_ros.studies.grid import Plan, as_text
 from nsl_ros.studies.output import Row, interval_columns, plus_minus, print_table, write_csv
 from nsl_ros.studies.protocol import mean_length, success_rate
 
 TABLE = "sweep.csv"
 RUNS = "runs.csv"
-FINAL_EPISODES = 10  # fewer than a single run's summary takes, as the seeds average out the noise
 FINISHED, FAILED, UNFINISHED = "finished", "failed", "unfinished"
 
-_MEASURES = ("episodes", "steps", "return", "final_return", "final_length", "final_success")
+_MEASURES = (
+    *("episodes", "steps", "return", "final_return", "final_length", "final_success"),
+    *("learned", "learned_after"),
+)
 _PRINTED = {
-    "episodes": "Episodes",
     "final_return": "Return",
+    "learned_after": "Learned after, s",
+    "episodes": "Episodes",
     "final_length": "Length",
     "final_success": "Goals %",
 }
@@ -46,9 +52,9 @@ def measure(run: SavedRun) -> dict[str, float]:
             f"{run.path / EPISODES} has {len(episodes):,} whole rows, "
             f"but the checkpoint counts {counted:,}"
         )
-    if not episodes:
-        return {**dict.fromkeys(_MEASURES, math.nan), "episodes": 0, "steps": 0}
-    final = episodes[-FINAL_EPISODES:]
+    final, verdict = final_episodes(episodes, run.settings.frozen), judge(run)
+    if not final:
+        return {**dict.fromkeys(_MEASURES, math.nan), "episodes": 0, "steps": 0, "learned": 0}
     return {
         "episodes": len(episodes),
         "steps": episodes[-1].total_steps,
@@ -56,6 +62,8 @@ def measure(run: SavedRun) -> dict[str, float]:
         "final_return": fmean(episode.total_reward for episode in final),
         "final_length": mean_length(final),
         "final_success": success_rate(final),
+        "learned": 100.0 * (verdict.state is State.LEARNED),
+        "learned_after": verdict.learned_after,
     }
 
 
@@ -75,16 +83,26 @@ def write_tables(folder: Path, plan: Plan, statuses: Statuses) -> None:
 
 
 def print_summary(plan: Plan, statuses: Statuses) -> None:
+    """Print the variants from the best down, and which of them leads."""
+    rows = {str(row["variant"]): row for row in _variant_rows(plan, statuses)}
+    runs = {label: [statuses[label, seed] for seed in plan.seeds] for label in rows}
+    returns = {label: _known(own, "final_return") for label, own in runs.items()}
+    printed = dict(_PRINTED)
+    if not any(_known(list(statuses.values()), "final_success")):
+        del printed["final_success"]  # the task may have no goal
     lines = [
         [
-            *(str(row[_column(name)]) for name in plan.grid),
-            f"{row[FINISHED]}/{len(plan.seeds)}",
-            *(plus_minus(row[name], row[f"{name}_ci95"]) for name in _PRINTED),
+            *(str(rows[label][_column(name)]) for name in plan.grid),
+            f"{rows[label][FINISHED]}/{len(plan.seeds)}",
+            str(sum(map(bool, _known(runs[label], "learned")))),
+            *(plus_minus(rows[label][name], rows[label][f"{name}_ci95"]) for name in printed),
         ]
-        for row in _variant_rows(plan, statuses)
+        for label in ranked(returns)
     ]
     title = f"Mean ± 95% interval over seeds, from each run's last {FINAL_EPISODES} episodes"
-    print_table(title, [*plan.grid, "Runs", *_PRINTED.values()], lines)
+    varied = [name for name, values in plan.grid.items() if len(values) > 1]
+    leader = conclusion(returns, varied) if len(rows) > 1 else ""
+    print_table(title, [*plan.grid, "Runs", "Learned", *printed.values()], lines, leader)
 
 
 def _variant_rows(plan: Plan, statuses: Statuses) -> list[Row]:

@@ -8,6 +8,7 @@ from nsl_ros.errors import NslError
 from nsl_ros.runs.catalog import with_bounds
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.policy import Policy
+from nsl_ros.runs.verdict.judge import judge
 from nsl_ros.task import Array, Task
 from nsl_ros.views.curve import Curve
 from nsl_ros.views.plane import Plane
@@ -25,7 +26,8 @@ class Beliefs:
             raise NslError(f"{folder} holds another plant's run: {difference}")
         values = plane.sample(Policy(saved.checkpoint, folder).learner, GRID_POINTS)
         self.surface = Surface(values, task.action[0])
-        self.curve = Curve.of(saved.episodes())
+        self.verdict = judge(saved)
+        self.curve = Curve.of(self.verdict.episodes, self.verdict.scores.successes)
         self.last_episode: Array = np.empty((0, len(task.state)))
         if len(self.curve.numbers):
             end, steps = int(self.curve.total_steps[-1]), int(self.curve.steps[-1])

@@ -6,6 +6,8 @@ import math
 import numpy as np
 
 from nsl_ros.runs.episode_table import Episode
+from nsl_ros.runs.verdict.judge import State
+from nsl_ros.runs.verdict.words import headline
 from nsl_ros.task import Array
 from nsl_ros.views import palette
 from nsl_ros.views.beliefs import Beliefs
@@ -13,7 +15,7 @@ from nsl_ros.views.curve import Curve, draw_curve
 from nsl_ros.views.plane import Plane, tame
 from nsl_ros.views.scenes import scene_for
 from nsl_ros.views.scenes.scene import CAMERAS
-from nsl_ros.views.shapes import Drawing, X, Z, label, placed, printable, turn
+from nsl_ros.views.shapes import Drawing, Placing, X, Z, label, placed, printable, turn
 from nsl_ros.views.summary import Introduction, Summary
 from nsl_ros.views.track import Motion
 
@@ -21,6 +23,8 @@ from nsl_ros.views.track import Motion
 _PLANT_AT = np.array([-1.5, 0, 0.42])
 _SURFACE_AT = np.array([1.42, 0, 0.22])
 _CURVE_AT = np.array([0.1, 0, -1.34])
+_VERDICT_AT = np.array([0.1, 0, -0.86])
+_VERDICT_COLOURS = {State.LEARNED: palette.GOAL, State.STUCK: palette.DANGER}
 _SURFACE_TURN = turn(X, 0.68) @ turn(Z, -0.62)
 CAMERA_DISTANCE = 4.9
 _HEARD_EPISODES = 2000
@@ -36,13 +40,18 @@ class Board:
         self.beliefs: Beliefs | None = None
         self.summary: Summary | None = None
         self._extremes = np.full((2, len(run.task.state)), np.nan)
-        self.scene = scene_for(run.task, self._extremes)
+        self.scene = scene_for(run.task, self._extremes, body=run.body, live=True)
         self._motion = Motion(self.scene.poses, run.task.period)
         pitch = CAMERAS[self.scene.camera]
         self._facing = turn(X, -pitch)
         # Off to one side, a plant that is seen from above would seem to lean.
         aside = math.atan2(-_PLANT_AT[0], CAMERA_DISTANCE) if pitch else 0.0
-        self._toward_camera = turn(self._facing @ Z, aside)
+        self._stage = Placing(self._facing @ _PLANT_AT, turn(self._facing @ Z, aside))
+        # The board is built around a robot that is true to life, so a click in RViz is in metres.
+        self.to_world = Placing()
+        if self.scene.placing:
+            self._stage = Placing(self._stage.at)
+            self.to_world = self.scene.placing.then(self._stage).inverse()
         # For a curve where the folder is out of reach. At speed, most episodes go by unheard.
         self._episodes: collections.deque[Episode] = collections.deque(maxlen=_HEARD_EPISODES)
         self._stepped_at = 0.0
@@ -87,7 +96,10 @@ class Board:
             curve = Curve(*(np.append(a, b[newer]) for a, b in zip(curve, heard, strict=True)))
         title = f"{printable(task.name or 'plant', 30)} ({printable(self.run.learner, 20)})"
         titles = {"plant": label(title, (_PLANT_AT[0], 0, 1.58), 0.115, palette.INK)}
-        if not beliefs:
+        if beliefs:
+            colour = _VERDICT_COLOURS.get(beliefs.verdict.state, palette.INK)
+            titles["verdict"] = label(headline(beliefs.verdict), _VERDICT_AT, 0.125, colour)
+        else:
             titles["note"] = label("no value surface yet", _SURFACE_AT + 0.3 * Z)
         return {
             "scenery": self._staged(self.scene.scenery()),
@@ -113,10 +125,10 @@ class Board:
         return self._on_board({"counts": label(printable(words, 100), 1.84 * Z, 0.14, palette.INK)})
 
     def _staged(self, drawing: Drawing) -> Drawing:
-        return placed(drawing, self._facing @ _PLANT_AT, self._toward_camera)
+        return self._stage.then(self.to_world)(drawing)
 
     def _on_surface(self, drawing: Drawing) -> Drawing:
-        return placed(drawing, self._facing @ _SURFACE_AT, self._facing @ _SURFACE_TURN)
+        return self._on_board(placed(drawing, _SURFACE_AT, _SURFACE_TURN))
 
     def _on_board(self, drawing: Drawing, at: Array = 0 * Z) -> Drawing:
-        return placed(drawing, self._facing @ at, self._facing)
+        return Placing(self._facing @ at, self._facing).then(self.to_world)(drawing)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nsl_ros.runs.episode_table import Episode
+from nsl_ros.runs.episode_table import Episode, whole
 from nsl_ros.task import Array, Outcome
 from nsl_ros.views import palette
 from nsl_ros.views.chart import Chart
@@ -19,19 +19,24 @@ _MOST_DOTS = 250
 
 
 class Curve(NamedTuple):
-    """A column for each of `Episode`'s fields. An aborted episode's return means nothing."""
+    """A column for each field of the whole episodes, and one that is 1 for a success."""
 
     numbers: Array
     steps: Array
     returns: Array
     outcomes: Array
     total_steps: Array
+    successes: Array
 
     @classmethod
-    def of(cls, episodes: Iterable[Episode]) -> "Curve":
-        whole = (episode for episode in episodes if episode.outcome is not Outcome.ABORTED)
-        numbers = np.fromiter(itertools.chain.from_iterable(whole), float)
-        return cls(*tame(numbers.reshape(-1, len(cls._fields))).T)
+    def of(cls, episodes: Iterable[Episode], successes: Iterable[bool] = ()) -> "Curve":
+        """`successes` are the verdict's. Beyond them, only a goal is one."""
+        numbers = np.fromiter(itertools.chain.from_iterable(whole(episodes)), float)
+        columns = tame(numbers.reshape(-1, len(Episode._fields))).T
+        curve = cls._make([*columns, np.zeros(columns.shape[1])])
+        judged = np.fromiter(successes, float)[: len(curve.numbers)]
+        goals = curve.outcomes[len(judged) :] == Outcome.GOAL
+        return curve._replace(successes=np.append(judged, goals))
 
 
 def spread(count: int, most: int) -> NDArray[np.int_]:
@@ -64,10 +69,11 @@ def draw_curve(curve: Curve) -> Drawing:
         shares = [curve.numbers[kept] / last, (returns[kept] - low) / (high - low)]
         return _CHART.at(np.column_stack(shares))
 
-    colours = [palette.OUTCOMES.get(Outcome(int(o)), palette.MUTED) for o in curve.outcomes[kept]]
+    failed, succeeded = curve.outcomes[kept, None] == Outcome.FAILURE, curve.successes[kept, None]
+    colours = np.where(succeeded, palette.GOAL, np.where(failed, palette.DANGER, palette.MUTED))
     means = points(running_mean(curve.returns))
     return {
         **_CHART.frame(("0", "episode", f"{last:,.0f}"), (f"{low:.6g}", "return", f"{high:.6g}")),
-        "episodes": shape(Kind.DOTS, points(curve.returns), np.array(colours), 0.036),
+        "episodes": shape(Kind.DOTS, points(curve.returns), colours, 0.036),
         "mean": shape(Kind.LINE, means - 0.025 * Y, palette.TRAIL, 0.016),
     }

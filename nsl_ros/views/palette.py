@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nsl_ros.task import Array, Outcome
+from nsl_ros.task import Array
 
 
 def _rgba(code: str) -> Array:
@@ -22,7 +22,6 @@ GOAL = _rgba("4fd68f")
 DANGER = _rgba("f0605d")
 POSITIVE = _rgba("ff8a3d")
 NEGATIVE = _rgba("f07cf0")
-OUTCOMES = {Outcome.GOAL: GOAL, Outcome.FAILURE: DANGER, Outcome.TIMEOUT: MUTED}
 # From the lowest value to the highest. It leaves warm colours to the actions drawn on top.
 VALUES = np.array([_rgba(c) for c in ("22225e", "2b4c9b", "2a80ab", "35b0ab", "8fdcb4", "e4f6d5")])
 

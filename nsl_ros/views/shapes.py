@@ -22,6 +22,7 @@ class Kind(enum.Enum):
     SEGMENTS = enum.auto()  # between each pair of points
     MESH = enum.auto()
     TEXT = enum.auto()  # centred on its point
+    FILE = enum.auto()  # the mesh that its text names; its points are its origin and axes' ends
 
 
 class Shape(NamedTuple):
@@ -31,6 +32,8 @@ class Shape(NamedTuple):
     size: float = 1.0  # a diameter, a width, or the height of text
     text: str = ""
     faces: Faces = np.empty((0, 3), int)
+    convex: bool = False  # a mesh whose faces wind anticlockwise, and hide those behind
+    backdrop: bool = False  # it hides nothing
 
     @property
     def colours(self) -> Array:
@@ -74,6 +77,25 @@ def turn(axis: Array, angle: float) -> Array:
 def placed(drawing: Drawing, at: ArrayLike, rotation: Array | None = None) -> Drawing:
     matrix, shift = np.eye(3) if rotation is None else rotation.T, np.asarray(at)
     return {name: s._replace(points=s.points @ matrix + shift) for name, s in drawing.items()}
+
+
+class Placing(NamedTuple):
+    """Scales a drawing, then turns it, then moves it."""
+
+    at: Array = 0 * Z
+    rotation: Array = np.eye(3)
+    scale: float = 1.0
+
+    def __call__(self, drawing: Drawing) -> Drawing:
+        moved = placed(drawing, self.at, self.scale * self.rotation)
+        return {name: own._replace(size=self.scale * own.size) for name, own in moved.items()}
+
+    def then(self, other: "Placing") -> "Placing":
+        at = other.at + other.scale * other.rotation @ self.at
+        return Placing(at, other.rotation @ self.rotation, self.scale * other.scale)
+
+    def inverse(self) -> "Placing":
+        return Placing(-self.rotation.T @ self.at / self.scale, self.rotation.T, 1 / self.scale)
 
 
 def printable(name: str, most: int = 60) -> str:

@@ -10,6 +10,7 @@ from nsl_ros.runs.catalog import with_bounds
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.run import Run
 from nsl_ros.task import Outcome, Task, Vector
+from nsl_ros.views.body import Body, body_of
 
 _NO_EPISODE = Episode(0, 0, 0.0, Outcome.ABORTED, 0)
 _OUTCOMES = frozenset(Outcome)
@@ -22,12 +23,14 @@ class Introduction(NamedTuple):
     learner: str
     folder: str  # on the controller's host; empty if there is none
     joint_states: bool  # whether they may be published
+    body: Body | None = None
 
     @classmethod
     def of(cls, run: Run, joint_states: bool) -> "Introduction":
         folder = str(run.folder.absolute()) if run.folder else ""
         learner = run.settings.learner + ", frozen" * run.settings.frozen
-        return cls(with_bounds(run.task, run.settings), learner, folder, joint_states)
+        task = with_bounds(run.task, run.settings)
+        return cls(task, learner, folder, joint_states, body_of(run.settings.robot))
 
     def encode(self) -> str:
         return json.dumps({**self._asdict(), "task": encode_task(self.task)})
@@ -35,8 +38,9 @@ class Introduction(NamedTuple):
     @classmethod
     def decode(cls, text: str) -> "Introduction":
         try:
-            task, learner, folder, joints = map(json.loads(text).__getitem__, cls._fields)
-            return cls(decode_task(task), str(learner), str(folder), joints is True)
+            task, learner, folder, joints, parts = map(json.loads(text).__getitem__, cls._fields)
+            body = Body(*parts) if parts else None
+            return cls(decode_task(task), str(learner), str(folder), joints is True, body)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise NslError("this is not a controller's description of its run") from None
 

@@ -1,5 +1,9 @@
 """Small real runs, made once, for the tests of the views."""
 
+import os
+import shutil
+from pathlib import Path
+
 import pytest
 
 from nsl_ros.loop.plant_side import PlantSide
@@ -29,7 +33,7 @@ class Drifter(Plant):
 
 @pytest.fixture(scope="session")
 def make_run(tmp_path_factory):
-    """Train on a shipped task's name or on a `Task`. `watch` gets the run before every step."""
+    """Train on a shipped name, a `Task` or a `Plant`. `watch` gets the run before every step."""
 
     def make(task, out=None, watch=None, stride=0.2, **options):
         out = out or tmp_path_factory.mktemp("run")
@@ -38,7 +42,7 @@ def make_run(tmp_path_factory):
         if shipped:
             plant = simulation(request.settings)
         else:
-            plant = PlantSide(Drifter(task, stride), 0, None, True)
+            plant = PlantSide(task if isinstance(task, Plant) else Drifter(task, stride), 0)
         with Run(request, plant.task) as run:
             train(run, plant, lambda: bool(watch and watch(run)))
         return run
@@ -49,3 +53,26 @@ def make_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def car_run(make_run):
     return make_run("mountain_car", episodes=25, seed=1)
+
+
+@pytest.fixture
+def report(nsl):
+    """Run `nsl report`, and return the page's path."""
+
+    def write(*arguments):
+        code, printed = nsl("report", *arguments)
+        assert code == 0, printed
+        return Path(printed.splitlines()[0])
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or pytest.skip("there is no chromium")
+    with playwright.sync_playwright() as driver:
+        sandbox = os.geteuid() != 0
+        opened = driver.chromium.launch(executable_path=chromium, chromium_sandbox=sandbox)
+        yield opened
+        opened.close()

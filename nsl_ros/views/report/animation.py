@@ -48,7 +48,7 @@ def animate(scene: Scene, poses: Array) -> Animation:
 def to_svg(drawing: Drawing, view: Array) -> list[str]:
     """Return a piece for each shape, the farthest first."""
     seen = [(s, s.points @ view.T * _UNITS) for s in drawing.values() if len(s.points)]
-    seen.sort(key=lambda pair: -round(pair[1][:, 1].sum() / len(pair[1]), 3))
+    seen.sort(key=lambda pair: (not pair[0].backdrop, -round(pair[1][:, 1].mean(), 3)))
     return [_piece(shape, points) for shape, points in seen]
 
 
@@ -57,7 +57,7 @@ def _piece(shape: Shape, points: Array) -> str:
     size = f"{shape.size * _UNITS:.3g}"
     if shape.kind is Kind.MESH:
         return _mesh(shape, points, places)
-    colour = _hex(shape.colours[-1])
+    colour = _hex(np.append(shape.colours[-1, :3], 1))
     if shape.kind is Kind.TEXT:
         return (
             f'<text transform="translate({places[0]})" font-size="{size}" fill="{colour}">'
@@ -93,12 +93,15 @@ def _mesh(shape: Shape, points: Array, places: list[str]) -> str:
     corners = points[shape.faces]
     a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     areas = a[:, 0] * b[:, 2] - a[:, 2] * b[:, 0]
+    is_seen = areas > 0.01 if shape.convex else np.abs(areas) > 0.01
     # Within one path, faces that wind in opposite ways would cancel where they overlap.
-    faces = np.where(areas[:, None] > 0, shape.faces, shape.faces[:, ::-1])
-    order = np.argsort(-corners[..., 1].sum(axis=1).round(3), kind="stable")
-    faces = faces[order[np.abs(areas[order]) > 0.01]]
+    faces = np.where(areas[:, None] > 0, shape.faces, shape.faces[:, ::-1])[is_seen]
     # SVG has no colour for each corner, so a face takes the lightest.
-    colours = map(_hex, shape.colours[faces].max(axis=1))
+    tints = shape.colours[faces].max(axis=1)
+    # The faces of a convex solid cannot overlap, so those of one colour may go together.
+    keys = tints.sum(axis=1) if shape.convex else -corners[is_seen, :, 1].sum(axis=1).round(3)
+    order = np.argsort(keys, kind="stable")
+    faces, colours = faces[order], map(_hex, tints[order])
     paths = []
     for colour, same in itertools.groupby(
         zip(colours, faces.tolist(), strict=True), lambda x: x[0]
@@ -109,4 +112,5 @@ def _mesh(shape: Shape, points: Array, places: list[str]) -> str:
 
 
 def _hex(colour: Array) -> str:
-    return "#" + bytes(round(255 * channel) for channel in colour[:3].tolist()).hex()
+    channels = colour[: 3 if colour[3] == 1 else 4].tolist()
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -1,15 +1,19 @@
 """What is shown of one run, read from its folder a little at a time."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nsl_ros.runs.catalog import with_bounds
-from nsl_ros.runs.episode_table import RECENT_EPISODES
+from nsl_ros.runs.episode_table import FINAL_EPISODES
+from nsl_ros.runs.health import Health, examine
 from nsl_ros.runs.policy import Policy
 from nsl_ros.runs.records import Rows
+from nsl_ros.runs.verdict.judge import judge
 from nsl_ros.task import Array, Outcome
+from nsl_ros.views.body import body_of
 from nsl_ros.views.curve import Curve, spread
 from nsl_ros.views.plane import tame
 from nsl_ros.views.report.variants import Variant
@@ -20,6 +24,7 @@ MOST_STEPS = 3000  # of one episode
 _BLOCKS, _BLOCK_ROWS = 100, 1000
 _MAP_POINTS = 101
 _ALIKE = 0.1  # of a variable's range
+_ENDINGS = {Outcome.FAILURE: "failed", Outcome.TIMEOUT: "ran out of time"}
 
 
 class Clip(NamedTuple):
@@ -43,21 +48,29 @@ class Closeup:
         self.saved = saved = variant.first
         self.task = with_bounds(saved.task, saved.settings)
         rows = saved.transitions()
-        self.steps = len(rows)
+        self.steps, self.episodes = len(rows), variant.counts[0][0]
+        self.verdict = judge(saved)
         starts = _BLOCK_ROWS * spread(-(-len(rows) // _BLOCK_ROWS), _BLOCKS)
         self.sample: Rows = np.concatenate([rows[:0], *(rows[i : i + _BLOCK_ROWS] for i in starts)])
-        self.scene = scene_for(self.task, self.sample["next_state"], axes)
+        body = body_of(saved.settings.robot)
+        self.scene = scene_for(self.task, self.sample["next_state"], axes, body)
         learner = Policy(saved.checkpoint, saved.path).learner
         self.values = self.scene.plane.sample(learner, _MAP_POINTS)
         # The rows of a run that is cut back for a resume may not reach its last episodes.
         whole = variant.curves[0]
         curve = Curve(*(column[whole.total_steps <= len(rows)] for column in whole))
+        self.clips, self.passes_over_luck = _unfinished(rows), False
         if len(curve.steps):
-            highest = int(curve.returns.argmax())
-            best = best_episode(curve) if self._starts_vary() else highest
-            self.clips, self.passes_over_luck = _clips(curve, best, rows), best != highest
-        else:
-            self.clips, self.passes_over_luck = _unfinished(rows), False
+            highest = best_episode(curve, may_be_luck=False)
+            best = best_episode(curve, self._starts_vary())
+            last = "latest" if len(curve.steps) == len(whole.steps) else "last recorded"
+            chosen = {"first": 0, "best": best, last: len(curve.steps) - 1}
+            self.clips = _clips(curve, chosen, rows, self.verdict.causes)
+            self.passes_over_luck = best != highest
+
+    @functools.cached_property
+    def health(self) -> Health | None:
+        return examine(self.saved)
 
     def _starts_vary(self) -> bool:
         """Where every episode starts alike, a quick one is skill and not luck."""
@@ -84,36 +97,44 @@ class Closeup:
         return intervals
 
 
-def best_episode(curve: Curve) -> int:
-    """Return the index of the highest return, passing over lucky starts beside the goal."""
-    goals = curve.outcomes == Outcome.GOAL
-    usual = np.median(curve.steps[goals][-RECENT_EPISODES:]) if goals.any() else 0
-    lucky = goals & (curve.steps < usual / 2)
-    return int(np.where(lucky, -np.inf, curve.returns).argmax())
+def best_episode(curve: Curve, may_be_luck: bool) -> int:
+    """Return the index of the highest of the latest returns, a success if there is one.
+
+    Where it `may_be_luck`, a start beside the goal is passed over.
+    """
+    latest = np.arange(len(curve.steps))[-FINAL_EPISODES:]
+    steps, goals = curve.steps[latest], curve.outcomes[latest] == Outcome.GOAL
+    usual = np.median(steps[goals]) if goals.any() and may_be_luck else 0
+    lucky = goals & (steps < usual / 2)
+    return int(latest[np.lexsort((curve.returns[latest], curve.successes[latest], ~lucky))[-1]])
 
 
 def _unfinished(rows: Rows) -> list[Clip]:
     start = rows[:MOST_STEPS]
     start = np.array(start[start["episode"] == start["episode"][:1]])
-    return [Clip("First", "an episode that did not finish", start)] if len(start) else []
+    return [Clip("First", "An episode that did not finish.", start)] if len(start) else []
 
 
-def _clips(curve: Curve, best: int, rows: Rows) -> list[Clip]:
+def _clips(
+    curve: Curve, chosen: Mapping[str, int], rows: Rows, causes: Mapping[int, str]
+) -> list[Clip]:
     titles: dict[int, list[str]] = {}
-    for title, index in (("first", 0), ("best", best), ("latest", len(curve.steps) - 1)):
+    for title, index in chosen.items():
         titles.setdefault(index, []).append(title)
-    return [_clip(_listed(words).capitalize(), curve, i, rows) for i, words in titles.items()]
+    return [
+        _clip(_listed(words).capitalize(), curve, index, rows, causes)
+        for index, words in titles.items()
+    ]
 
 
 def _listed(words: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
-def _clip(title: str, curve: Curve, index: int, rows: Rows) -> Clip:
-    number, steps, total, outcome, end = (column[index] for column in curve)
-    caption = (
-        f"episode {number:,.0f}: {Outcome(int(outcome)).name.lower()} at step {steps:,.0f}, "
-        f"return {total:.4g}"
-    )
+def _clip(title: str, curve: Curve, index: int, rows: Rows, causes: Mapping[int, str]) -> Clip:
+    number, steps, total, outcome, end, success = (column[index] for column in curve)
+    ending = "succeeded" if success else _ENDINGS.get(Outcome(int(outcome)), "ended")
+    cause = f", ended by {causes[int(number)]}" if causes.get(int(number)) else ""
+    caption = f"Episode {number:,.0f} {ending} in {steps:,.0f} steps{cause}. Return {total:.4g}."
     start = int(end - steps)
     return Clip(title, caption, np.array(rows[start : start + min(int(steps), MOST_STEPS)]))

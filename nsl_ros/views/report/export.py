@@ -13,8 +13,8 @@ from nsl_ros.runs.records import Rows
 from nsl_ros.task import MAX_NAME_LENGTH
 from nsl_ros.views.report import figures
 from nsl_ros.views.report.closeup import Closeup
-from nsl_ros.views.report.curves import learning_curves
-from nsl_ros.views.report.drawing import styled
+from nsl_ros.views.report.curves import curve_panels
+from nsl_ros.views.report.drawing import WIDTH, for_print, styled
 from nsl_ros.views.report.variants import Found
 from nsl_ros.views.shapes import printable
 
@@ -30,8 +30,10 @@ def export(root: Path, found: Found, out: Path, axes: Sequence[str]) -> Iterator
         for variant in variants:
             run = Closeup(variant, axes)
             place = out / variant.folders[0].relative_to(root)
-            for draw in (figures.maps, figures.traces, figures.timing):
-                yield from _write_pdf(place / f"{draw.__name__}.pdf", draw(run))
+            yield from _write_pdf(place / "maps.pdf", for_print(figures.maps(run), 3.6))
+            if run.clips:
+                yield from _write_pdf(place / "traces.pdf", figures.traces(run, run.clips, WIDTH))
+            yield from _write_pdf(place / "timing.pdf", for_print(figures.timing(run), 2.4))
             for folder in (*variant.folders, *variant.left_out):
                 if folder in damaged:
                     continue
@@ -40,14 +42,14 @@ def export(root: Path, found: Found, out: Path, axes: Sequence[str]) -> Iterator
                 yield _write_csv(place / "transitions.csv", columns, saved.transitions())
                 if len(inherited := saved.inherited()):
                     yield _write_csv(place / "inherited.csv", columns, inherited)
-        yield from _write_pdf(out / "learning_curve.pdf", learning_curves(variants))
+        yield from _write_pdf(out / "learning_curve.pdf", for_print(curve_panels(variants), 2.8))
 
 
 def _write_pdf(path: Path, figure: Figure | None) -> Iterator[Path]:
     if figure:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            figure.savefig(file, format="pdf")
+            figure.savefig(file, format="pdf", bbox_inches="tight")
         yield path
 
 

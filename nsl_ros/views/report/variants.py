@@ -1,22 +1,32 @@
 """Find the runs in the folders that a user names, and group the seeds of a sweep."""
 
-import collections
 import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
-
-import numpy as np
 
 from nsl_ros.errors import NslError
 from nsl_ros.runs.checkpoint import CHECKPOINT, Progress
-from nsl_ros.runs.episode_table import RECENT_EPISODES
+from nsl_ros.runs.episode_table import final_episodes
 from nsl_ros.runs.folder import SavedRun
-from nsl_ros.runs.statistics import mean_interval
+from nsl_ros.runs.verdict import words
+from nsl_ros.runs.verdict.judge import State, judge
+from nsl_ros.runs.verdict.ranking import ranked
+from nsl_ros.settings import schema
 from nsl_ros.settings.declared import STOPPING_RULES, Settings
-from nsl_ros.task import Outcome
 from nsl_ros.views.curve import Curve
+
+
+class Standing(NamedTuple):
+    """What a comparison keeps of one run's verdict."""
+
+    state: State
+    outcome: str
+    learned_after: float
+    failures: int
+    final_returns: list[float]  # of its last episodes
 
 
 class Variant(NamedTuple):
@@ -25,23 +35,17 @@ class Variant(NamedTuple):
     name: str
     folders: list[Path]
     curves: list[Curve]
+    standings: list[Standing]
     first: SavedRun
     counts: list[tuple[int, int]]  # of each seed's episodes, the aborted too, and steps
     finished: bool
     left_out: list[Path]  # seeds that are damaged, or unfinished beside finished ones
 
     @property
-    def final_return(self) -> tuple[float, float]:
-        """The mean of the last episodes, and its 95% interval: over seeds, if there are several."""
-        tails = [c.returns[-RECENT_EPISODES:] for c in self.curves if len(c.returns)]
-        if len(tails) == len(self.curves) == 1:
-            return mean_interval(tails[0].tolist())
-        return mean_interval([tail.mean() for tail in tails])
-
-    @property
-    def final_endings(self) -> collections.Counter[Outcome]:
-        tails = (curve.outcomes[-RECENT_EPISODES:] for curve in self.curves)
-        return collections.Counter(Outcome(int(code)) for tail in tails for code in tail)
+    def final_returns(self) -> list[float]:
+        """Samples of its final return: each seed's mean, or a single run's last episodes."""
+        tails = [standing.final_returns for standing in self.standings]
+        return tails[0] if len(tails) == 1 else [fmean(tail) for tail in tails if tail]
 
 
 class Found(NamedTuple):
@@ -52,6 +56,7 @@ class Found(NamedTuple):
 class _Seed(NamedTuple):
     folder: Path
     curve: Curve
+    standing: Standing
     counts: tuple[int, int]
     settings: Settings
     progress: Progress
@@ -65,15 +70,29 @@ class _Seed(NamedTuple):
         episodes = saved.episodes()
         counts = len(episodes), max(len(saved.transitions()), progress.steps)
         finished = saved.checkpoint.closed and spent and len(episodes) >= progress.episodes
-        return cls(folder, Curve.of(episodes), counts, settings, progress, finished)
+        verdict = judge(saved)
+        standing = Standing(
+            verdict.state,
+            words.outcome(verdict),
+            verdict.learned_after,
+            len(verdict.causes),
+            [episode.total_reward for episode in final_episodes(episodes, settings.frozen)],
+        )
+        curve = Curve.of(episodes, verdict.scores.successes)
+        return cls(folder, curve, standing, counts, settings, progress, finished)
 
 
-def leading(variants: Sequence[Variant], most: int) -> Sequence[Variant]:
-    """If there are too many, keep those with the highest final return."""
-    if len(variants) <= most:
-        return variants
-    scores = np.nan_to_num([variant.final_return[0] for variant in variants], nan=-math.inf)
-    return [variants[i] for i in np.argsort(-scores, kind="stable")[:most]]
+def leading(variants: Sequence[Variant], most: int) -> list[Variant]:
+    """Return at most this many, from the highest final return down."""
+    named = {variant.name: variant for variant in variants}
+    order = ranked({name: variant.final_returns for name, variant in named.items()})
+    return [named[name] for name in order[:most]]
+
+
+def settings_of(saved: SavedRun) -> dict[str, str]:
+    values = schema.plain(saved.checkpoint.values)
+    values.pop("mock.description", None)  # a whole URDF
+    return {name: str(value) for name, value in values.items() if value not in ("", [])}
 
 
 def find_runs(paths: Sequence[Path]) -> Found:
@@ -108,9 +127,10 @@ def _variant(name: str, seeds: list[_Seed], folders: list[Path]) -> Variant:
     # The seeds that a sweep has not reached since its budget was raised still hold the old one.
     budget = max((seed.settings for seed in finished or seeds), key=_limits)
     finished = [seed for seed in finished if seed.progress.exhausts(budget)] or finished
-    kept, curves, counts, *_ = map(list, zip(*(finished or seeds), strict=True))
+    kept, curves, standings, counts, *_ = map(list, zip(*(finished or seeds), strict=True))
     left_out = sorted(set(folders).difference(kept))
-    return Variant(name, kept, curves, SavedRun(kept[0]), counts, bool(finished), left_out)
+    first = SavedRun(kept[0])
+    return Variant(name, kept, curves, standings, first, counts, bool(finished), left_out)
 
 
 def _limits(settings: Settings) -> list[float]:

@@ -1,8 +1,7 @@
 """The cart-pole and the Furuta pendulum."""
 
 import math
-from collections.abc import Mapping
-from typing import ClassVar
+from types import MappingProxyType
 
 import numpy as np
 
@@ -36,10 +35,12 @@ def _pole(hinge: Array, tips: Array) -> Drawing:
 class CartPole(Scene):
     axes = ("theta", "omega")
     needs = ("x",)
-    joints: ClassVar[Mapping[str, tuple[str, str]]] = {
-        "slider": ("x", "v"),
-        "hinge": ("theta", "omega"),
-    }
+    joints = MappingProxyType(
+        {
+            "slider": ("x", "v"),
+            "hinge": ("theta", "omega"),
+        }
+    )
 
     def scenery(self) -> Drawing:
         end = _RAIL + _CART / 2 + 0.025
@@ -71,10 +72,12 @@ class Furuta(Scene):
     axes = ("theta", "omega")
     needs = ("arm",)
     camera = "raised"
-    joints: ClassVar[Mapping[str, tuple[str, str]]] = {
-        "arm": ("arm", "arm_speed"),
-        "pendulum": ("theta", "omega"),
-    }
+    joints = MappingProxyType(
+        {
+            "arm": ("arm", "arm_speed"),
+            "pendulum": ("theta", "omega"),
+        }
+    )
 
     def scenery(self) -> Drawing:
         travel = _ARM * solids.arc(-Y, X, *self.limits("arm", FurutaRig.end_stop))

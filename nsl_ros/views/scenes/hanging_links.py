@@ -1,7 +1,6 @@
 """A pendulum and two acrobots: links that hang from a pivot, with a motor at the last joint."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from types import MappingProxyType
 
 import numpy as np
 
@@ -58,7 +57,7 @@ class _HangingLinks(Scene):
 class Pendulum(_HangingLinks):
     axes = ("theta", "omega")
     needs = ("theta",)
-    joints: ClassVar[Mapping[str, tuple[str, str]]] = {"pendulum": ("theta", "omega")}
+    joints = MappingProxyType({"pendulum": ("theta", "omega")})
     lengths = (1.0,)
 
     def _goal(self) -> Drawing:
@@ -68,10 +67,12 @@ class Pendulum(_HangingLinks):
 class AcrobotRig(_HangingLinks):
     axes = ("theta1", "omega1")
     needs = ("theta1", "theta2")
-    joints: ClassVar[Mapping[str, tuple[str, str]]] = {
-        "shoulder": ("theta1", "omega1"),
-        "elbow": ("theta2", "omega2"),
-    }
+    joints = MappingProxyType(
+        {
+            "shoulder": ("theta1", "omega1"),
+            "elbow": ("theta2", "omega2"),
+        }
+    )
     lengths = (double_pendulum.BODY.upper.length, double_pendulum.BODY.lower.length)
 
 

@@ -3,17 +3,17 @@
 import abc
 import re
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from types import MappingProxyType
 
 import numpy as np
 
 from nsl_ros.task import Array, Task
 from nsl_ros.views.plane import Plane
-from nsl_ros.views.shapes import Drawing
+from nsl_ros.views.shapes import Drawing, Placing
 from nsl_ros.views.track import Poses
 
 # How steeply each camera looks down, in radians. Each has its RViz config, of the same name.
-CAMERAS = {"side": 0.0, "raised": 0.35, "overhead": 0.95}
+CAMERAS = {"side": 0.0, "raised": 0.35, "overhead": 0.95, "model": 0.3}
 # Seen from its camera, a scene reaches this far from the origin: to each side, and up and down.
 STAGE = (1.35, 1.05)
 
@@ -25,7 +25,9 @@ class Scene(abc.ABC):
     needs: tuple[str, ...] = ()  # the other state variables or signals that it draws
     angle_signals: tuple[str, ...] = ()
     camera = "side"
-    joints: ClassVar[Mapping[str, tuple[str, str]]] = {}  # the names of each position and speed
+    # The names of each joint's position and speed.
+    joints: Mapping[str, tuple[str, str]] = MappingProxyType({})
+    placing: Placing | None = None  # from metres to the stage, if it is drawn true to life
 
     def __init__(self, task: Task, seen: Array, axes: Sequence[str] = ()) -> None:
         self.task = task

@@ -1,0 +1,201 @@
+"""The verdict, the model's health, and the reasons given for a run that has not learned."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scripted import Scripted
+
+from nsl_ros.plants.plant import Plant
+from nsl_ros.runs.folder import TRANSITIONS, SavedRun
+from nsl_ros.runs.health import examine
+from nsl_ros.runs.statistics import difference_interval
+from nsl_ros.runs.verdict import words
+from nsl_ros.runs.verdict.diagnosis import diagnose
+from nsl_ros.runs.verdict.judge import State, final_streak, judge
+from nsl_ros.runs.verdict.ranking import conclusion
+from nsl_ros.task import Action, Outcome, Task, Variable
+
+
+@pytest.fixture
+def saved_of(make_run):
+    def make(script, **options):
+        plant = Scripted(script, **options)
+        return SavedRun(make_run(plant, episodes=len(script), learning=False).folder)
+
+    return make
+
+
+def streak_of(letters):
+    return final_streak(np.array([letter == "+" for letter in letters], bool))
+
+
+@pytest.mark.parametrize(
+    ("letters", "streak"),
+    [
+        ("", 0),
+        ("....++", 0),
+        ("....+++", 3),
+        ("..+++++.+++++", 11),
+        ("++++++..+++++++", 7),
+        ("+.+..+.++.+.+++", 0),  # as often by luck
+        ("+" * 50 + "...", 0),
+    ],
+)
+def test_a_streak_is_too_steady_for_luck(letters, streak):
+    assert streak_of(letters) == streak
+
+
+@given(st.lists(st.booleans(), max_size=60))
+def test_a_streak_starts_with_a_success_and_has_over_three_in_four(successes):
+    if streak := final_streak(np.array(successes, bool)):
+        assert successes[-streak]
+        assert np.mean(successes[-streak:]) > 0.75
+
+
+def test_a_policy_that_succeeds_half_of_the_time_seldom_passes():
+    tosses = np.random.default_rng(0).random((1000, 30)) < 0.5
+    assert np.mean([bool(final_streak(own)) for own in tosses]) < 0.06
+
+
+@pytest.mark.parametrize(
+    ("script", "headline"),
+    [
+        ("F" * 13 + "999999", "Learned after 7.5 s; 13 failures, none since episode 13"),
+        ("00GGGG", "Learned after 2.5 s; no failures"),
+        ("0GEGEGE", "Learned after 1.5 s; no failures"),
+        ("001122334", "Still improving after 9 s; no failures"),
+        ("FFFFFF09", "Still improving after 5 s; 6 failures"),
+        ("FFF", "Too early to tell after 1.5 s; 3 failures"),
+        ("EEEEEEEE", "Too early to tell after 4 s; no failures"),
+    ],
+)
+def test_the_headline(saved_of, script, headline):
+    assert words.headline(judge(saved_of(script))) == headline
+
+
+@pytest.mark.parametrize(
+    ("script", "pay", "reason"),
+    [
+        ("0944444", lambda level, push: level, "needs settings that suit"),
+        ("0000000", lambda level, push: -1.0, "no state has paid more"),
+        ("0000000", lambda level, push: -(push**2), "no state has paid more"),
+        ("09" + "E" * 12, lambda level, push: level, "does not say whether that is good"),
+    ],
+)
+def test_a_long_run_that_gains_nothing_is_stuck(saved_of, script, pay, reason):
+    saved = saved_of(script, pay=pay, episode_steps=720)
+    verdict = judge(saved)
+    assert verdict.state is State.STUCK
+    assert reason in diagnose(saved, verdict, None).reason
+
+
+def test_lasting_is_success_where_every_step_pays_alike(saved_of):
+    verdict = judge(saved_of("FF000", pay=lambda level, push: 1.0))
+    assert words.evidence(verdict)[0] == "It lasted to the end in each of the last 3 episodes."
+
+
+def test_a_robot_that_rests_below_its_formulas_best_has_not_learned(make_run):
+    """Nothing in its record pays more than hanging still does."""
+    options = {"actions.torque.low": -0.3, "actions.torque.high": 0.3, "episode_steps": 12}
+    saved = SavedRun(make_run("pendulum_robot", episodes=4, learning=False, **options).folder)
+    verdict = judge(saved)
+    assert saved.transitions()["reward"].max() < 0.1
+    assert verdict.scores.best_pay == pytest.approx(1, abs=0.01)
+    assert not verdict.scores.successes.any()
+    planner = dataclasses.replace(saved.settings, learner="planner")
+    saved.settings, stuck = planner, dataclasses.replace(verdict, state=State.STUCK)
+    assert "out of reach: a step can pay 1," in diagnose(saved, stuck, None).reason
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"failure": "time > 0.12"}, "the rule time > 0.12"),
+        ({"stop_when.late": "time > 5"}, "the hard limit late"),
+    ],
+)
+def test_a_failure_is_put_down_to_its_rule(make_run, options, cause):
+    verdict = judge(SavedRun(make_run("pendulum_robot", episodes=2, **options).folder))
+    assert verdict.failures == {cause: 2}
+
+
+def test_who_leads_and_whether_that_is_noise():
+    from scipy.stats import ttest_ind
+
+    first, second = [5.0, 7, 6, 9], [1.0, 2, 6]
+    gap, margin = difference_interval(first, second)
+    assert ttest_ind(np.add(first, margin - gap), second, equal_var=False)[1] == pytest.approx(0.05)
+    assert conclusion({"b": second, "a": first, "c": []}, ()).startswith("a leads b by 3.75 ± ")
+    assert conclusion({"b": second, "a": first}, ()).endswith("within the noise")
+    assert conclusion({"b": [0.0, 0.1], "a": first}, ()).endswith("more than noise")
+    assert "more seeds" in conclusion({"b": [0.0], "a": [1.0]}, ())
+    assert conclusion({"b": second, "a": first}, ["reward"]).startswith("No leader")
+
+
+class Lag(Plant):
+    """x follows the push. It may be read with noise, and be shoved by a wind that no one sees."""
+
+    task = Task(0.1, (Variable("x", -1, 1),), (Action("push", -1, 1),))
+    episode_steps = 40
+
+    def __init__(self, noise=0.0, wind=0.0):
+        self._noise, self._wind = noise, wind
+
+    def reset(self, random):
+        self._random, self._x, self._gust = random, 0.0, 0.0
+        return (0.0,)
+
+    def step(self, action):
+        self._gust = 0.5 * self._gust + self._random.normal(0, self._wind)
+        self._x += 0.1 * (action[0] - 0.3 * self._x) + self._gust
+        return (self._x + self._random.normal(0, self._noise),), -abs(self._x), Outcome.RUNNING
+
+
+@pytest.fixture
+def random_walk(make_run):
+    """A planner that never plans acts at random, which is quick and shows every motion."""
+
+    def make(plant):
+        folder = make_run(plant, learner="nsl", learning=False, steps=600).folder
+        saved = SavedRun(folder)
+        saved.settings = dataclasses.replace(saved.settings, learner="planner")
+        return saved
+
+    return make
+
+
+def reason_if_stuck(saved, health):
+    stuck = dataclasses.replace(judge(saved), state=State.STUCK, frozen=False)
+    return diagnose(saved, stuck, health).reason
+
+
+def test_health_is_measured_on_steps_that_the_model_did_not_see(random_walk):
+    saved = random_walk(Lag())
+    health = examine(saved)
+    assert (health.fitted, health.tested, health.steps_ahead) == (480, 120, 5)
+    assert health.misses[0] < 0.02
+    assert (health.delay, health.delay_is_too_long) == (0, False)
+    rows = np.array(saved.transitions())
+    assert health.at_limits["push"] == np.mean(np.abs(rows["applied"][480:]) >= 0.96)
+    # Reverse the motor in the held-out part: a model that had seen it would miss less than all.
+    rows["applied"][480:] *= -1
+    (saved.path / TRANSITIONS).write_bytes(rows.tobytes())
+    assert examine(saved).misses[0] == pytest.approx(2, rel=0.2)
+
+
+def test_noise_is_measured_and_told_from_a_missing_variable(random_walk):
+    noisy, windy = random_walk(Lag(noise=0.05)), random_walk(Lag(wind=0.06))
+    health = examine(noisy)
+    assert health.noise[0] == pytest.approx(0.05, rel=0.3)
+    assert "x is too noisy" in reason_if_stuck(noisy, health)
+    assert "the state lacks something that moves x" in reason_if_stuck(windy, examine(windy))
+
+
+def test_a_learner_with_no_model_or_too_few_steps_has_no_health(car_run, make_run):
+    assert examine(SavedRun(car_run.folder)) is None
+    assert examine(SavedRun(make_run(Lag(), learner="planner", steps=15).folder)) is None
+    assert math.isnan(judge(SavedRun(make_run(Lag(), steps=15).folder)).learned_after)
