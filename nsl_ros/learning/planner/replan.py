@@ -59,7 +59,7 @@ def replan(job: Job) -> Result:
     rows, count = unless_too_few(data.sound), len(task.state)
     misses = [(readout(hindsight.arrivals[rows])[:, :count], seen.next_state[rows])]
     fresh, miss = _judge(last, job) if last else ([], None)
-    share = next_share(task, seen, last.share if last else FIRST_SHARE, miss)
+    share = next_share(task, seen, last.share if last else FIRST_SHARE, miss, len(job.backlog) or len(memory))
     known = fit_known(task, seen, readout, misses + fresh, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
     on_a_grid = isinstance(dynamics, GaussianDynamics)

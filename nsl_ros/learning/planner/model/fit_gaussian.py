@@ -1,10 +1,16 @@
-"""Fitting `GaussianDynamics`."""
+"""Fitting `GaussianDynamics`.
+
+Besides a line, each trend holds the products of an action and an angle's cosine or sine. A machine's
+response to a force varies with its pose in that way, so these foretell what was never seen, such as
+how a cart moves a pole that is upright.
+"""
 
 import functools
+import itertools
 
 import numpy as np
 
-from nsl_ros.learning.planner.experience import OWN_RUN
+from nsl_ros.learning.planner.experience import OWN_RUN, Indices
 from nsl_ros.learning.planner.model.dataset import Dataset, prior_sample, unless_too_few
 from nsl_ros.learning.planner.model.dynamics import Hindsight
 from nsl_ros.learning.planner.model.gaussian import GaussianDynamics
@@ -12,21 +18,28 @@ from nsl_ros.learning.planner.regression.gaussian_process import GaussianProcess
 from nsl_ros.learning.planner.regression.rbf import RbfNetwork
 from nsl_ros.task import Array
 
+_MOST_PRODUCTS = 16
+_WIDE = 0.01  # an inverse width, at which four units make a product to within 0.01%
+
 
 def fit_gaussian_dynamics(
     data: Dataset, delay: Array, random: np.random.Generator
 ) -> tuple[GaussianDynamics, Hindsight]:
     """`delay` is the last estimate, from which the new one is sought."""
-    rows = unless_too_few(~data.clipped & data.sound)
+    rows, pairs = unless_too_few(~data.clipped & data.sound), _pairs(data)
     inputs = data.inputs(data.start, delay)[rows]
     sample = prior_sample(inputs, random)
     for _ in range(2):
-        fits = [GaussianProcess(inputs, x, sample, robust=True) for x in data.change[rows].T]
-        before, delay = delay, data.best_delay(rows, delay, functools.partial(_cost, fits))
+        fits = [
+            GaussianProcess(_extended(inputs, pairs), x, sample, robust=True, linear=len(pairs))
+            for x in data.change[rows].T
+        ]
+        before, delay = delay, data.best_delay(rows, delay, functools.partial(_cost, fits, pairs))
         inputs = data.inputs(data.start, delay)[rows]
         if np.abs(delay - before).max() < 0.25:
             break
-    change = RbfNetwork.side_by_side([fit.fit(inputs, random) for fit in fits])
+    whole = RbfNetwork.side_by_side([fit.fit(_extended(inputs, pairs), random) for fit in fits])
+    change = _products_as_units(whole, pairs)
     arrivals = data.walls.confine(data.start + change(data.inputs(data.start, delay)))
     errors = data.coordinates.difference(data.end, arrivals)
     noise = data.disturbance(errors, rows)
@@ -34,5 +47,35 @@ def fit_gaussian_dynamics(
     return dynamics, Hindsight(arrivals, errors[rows].std(axis=0))
 
 
-def _cost(fits: list[GaussianProcess], inputs: Array) -> float:
-    return sum(fit.negative_log_evidence(inputs) for fit in fits)
+def _pairs(data: Dataset) -> Indices:
+    """Return the numbers of the two inputs in each product: those of an angle and an action."""
+    width, plain = data.coordinates.width, int(np.sum(~data.coordinates.angle))
+    pairs = [*itertools.product(range(plain, width), width + np.arange(data.action.shape[1]))]
+    return np.array(pairs if len(pairs) <= _MOST_PRODUCTS else [], dtype=np.intp).reshape(-1, 2)
+
+
+def _extended(inputs: Array, pairs: Indices) -> Array:
+    return np.hstack([inputs, inputs[:, pairs].prod(axis=2)])
+
+
+def _cost(fits: list[GaussianProcess], pairs: Indices, inputs: Array) -> float:
+    return sum(fit.negative_log_evidence(_extended(inputs, pairs)) for fit in fits)
+
+
+def _products_as_units(network: RbfNetwork, pairs: Indices) -> RbfNetwork:
+    """Return the same function of the plain inputs, as units, which a grid evaluates quickly.
+
+    Four units of inverse width w, at (±1/w, ±1/w) and with alternating signs, sum to about
+    4 w² x y / e.
+    """
+    count = len(network.trend) - len(pairs)
+    corners = np.array(list(itertools.product((1, -1), repeat=2)))
+    centres = (corners @ np.eye(count)[pairs]).reshape(-1, count)
+    heights = corners.prod(axis=1)[:, None] * network.trend[count:, None] * np.e / (4 * _WIDE**2)
+    return RbfNetwork(
+        np.vstack([network.centres[:, :count], centres / _WIDE]),
+        np.vstack([network.inverse_widths[:, :count], np.abs(centres) * _WIDE]),
+        np.vstack([network.weights, heights.reshape(-1, len(network.bias))]),
+        network.trend[:count],
+        network.bias,
+    )
