@@ -24,7 +24,7 @@ _GYM_STEPS = 5000
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w{0,63}){1,8}", re.ASCII)
 _HIDDEN_LINE = re.compile(r"#.*\n\s*\S")
 # A policy is only itself with the learner's settings that it was made with.
-_INHERITED = ("learner", "repeat", "sarsa.centres", "sarsa.width", "bounds.")
+_INHERITED = ("learner", "repeat", "sarsa.centres", "sarsa.width", "bounds.", "baseline.")
 _INHERITED_IF_FROZEN = ("discount", "planner.")
 
 

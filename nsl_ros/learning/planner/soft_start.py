@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsl_ros.learning.envelope import FIRST_SHARE, SOFT_SECONDS, shares_used
+from nsl_ros.learning.envelope import SOFT_SECONDS, shares_used
 from nsl_ros.learning.planner.experience import Experience
 from nsl_ros.task import Task
 
@@ -22,5 +22,5 @@ def next_share(task: Task, seen: Experience, last: float, miss: float | None, fr
     growth **= min(fresh * task.period / SOFT_SECONDS, 1)
     # A guard that brakes hard has not shown that the learner may.
     calm = ~seen.ended
-    tried = shares_used(task, seen.action[calm], seen.previous[calm]).max(initial=FIRST_SHARE)
+    tried = shares_used(task, seen.action[calm], seen.previous[calm]).max(initial=0)
     return float(min(max(growth * tried, last), 1))
