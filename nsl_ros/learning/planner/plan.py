@@ -82,7 +82,7 @@ class Plan:
             self.usual_miss = saved.floats("usual_miss", len(coordinates))
             known = self.policy.objective.known
             if known and known.has_limits:
-                self._shield = Shield(self.allowed or task, self.predictor, known)
+                self._shield = Shield(self.allowed or task, self.policy.dynamics, known)
 
     @property
     def needs_previous(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.errors import Diverged
-from nsl_ros.learning.envelope import FIRST_SHARE, narrowed
+from nsl_ros.learning.envelope import FIRST_SHARE
 from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.capacity import choose_solver
 from nsl_ros.learning.planner.experience import Experience, thin, without_glitches
@@ -59,7 +59,9 @@ def replan(job: Job) -> Result:
     rows, count = unless_too_few(data.sound), len(task.state)
     misses = [(readout(hindsight.arrivals[rows])[:, :count], seen.next_state[rows])]
     fresh, miss = _judge(last, job) if last else ([], None)
-    share = next_share(task, seen, last.share if last else FIRST_SHARE, miss, len(job.backlog) or len(memory))
+    share = next_share(
+        task, seen, last.share if last else FIRST_SHARE, miss, len(job.backlog) or len(memory)
+    )
     known = fit_known(task, seen, readout, misses + fresh, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
     on_a_grid = isinstance(dynamics, GaussianDynamics)
@@ -67,9 +69,8 @@ def replan(job: Job) -> Result:
     job = job._replace(task=data.task)
     solution: Arrays
     if isinstance(dynamics, GaussianDynamics):
-        job = job._replace(task=narrowed(data.task, share))
-        model = Transitions(data.task, dynamics, objective)
-        tables, outlook = solve(job, paid.seen, model, hindsight.error, random)
+        model = Transitions(dynamics, objective)
+        tables, outlook = solve(job, share, paid.seen, model, hindsight.error, random)
         solver, solution = Solver.GRID, tables.arrays()
     else:
         assert isinstance(dynamics, NeuralDynamics)

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from nsl_ros.learning.planner.model.dynamics import Dynamics
 from nsl_ros.learning.planner.objective.known import KnownObjective
-from nsl_ros.learning.planner.predictor import Predictor
 from nsl_ros.task import Array, Task, Vector
 
 # Braking is followed for this long, in at most this many imagined steps.
@@ -19,9 +19,9 @@ _BLENDS = np.linspace(0, 1, 5)[:, None, None]
 
 
 class Shield:
-    def __init__(self, allowed: Task, predictor: Predictor, known: KnownObjective) -> None:
+    def __init__(self, allowed: Task, dynamics: Dynamics, known: KnownObjective) -> None:
         """`allowed` holds the limits on actions that are in force."""
-        self._predictor, self._known = predictor, known
+        self._dynamics, self._known = dynamics, known
         self._middle, self._half = known.action_scale
         periods = max(math.ceil(_SECONDS / allowed.period), _FEWEST_STEPS)
         self._stride = math.ceil(periods / _MOST_STEPS)
@@ -34,6 +34,9 @@ class Shield:
         """`state` is the solvers', in the step in which the action is first felt."""
         point = self._known.readout.coordinates.of(np.array([state]))
         before, asked = self._features([previous]), self._features([action])
+        # Steps run from one action's taking effect to the next's, where a limit is nearest.
+        if late := self._dynamics.delay[0]:
+            point = point + late * (self._dynamics.predict(point, before)[0] - point)
         if self._is_far(point, before, asked):
             return action
         brakes = self._brakes(before, asked)
@@ -49,7 +52,7 @@ class Shield:
 
     def _is_far(self, point: Array, before: Array, asked: Array) -> bool:
         """Whether no limit would be reached while braking is followed, at the present pace."""
-        points = np.vstack([point, self._predictor.step(point, asked, before)])
+        points = np.vstack([point, self._dynamics.predict(point, asked)[0]])
         now, then = self._known.room(self._known.inputs(points, np.vstack([before, asked])))
         return bool((then - self._steps * self._stride * np.maximum(now - then, 0) > 2).all())
 
@@ -69,9 +72,9 @@ class Shield:
         closing = np.ones(len(action), dtype=bool)
         for step in range(self._steps):
             stride = self._stride if step else 1
-            points = points + stride * (self._predictor.step(points, action, previous) - points)
+            points = points + stride * (self._dynamics.predict(points, action)[0] - points)
             room = self._known.room(self._known.inputs(points, action, previous)).min(axis=1)
-            # A late brake is not felt at once, so the first steps count whatever they do.
+            # A limit on position feels a force late, so the first steps count whatever they do.
             closing &= (room < last) | (step < 2)
             if not closing.any():
                 break

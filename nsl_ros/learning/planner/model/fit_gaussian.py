@@ -1,8 +1,8 @@
 """Fitting `GaussianDynamics`.
 
-Besides a line, each trend holds the products of an action and an angle's cosine or sine. A machine's
-response to a force varies with its pose in that way, so these foretell what was never seen, such as
-how a cart moves a pole that is upright.
+Besides a line, each trend holds the products of an action and an angle's cosine or sine. A
+machine's response to a force varies with its pose in that way, so these foretell what was never
+seen, such as how a cart moves a pole that is upright.
 """
 
 import functools

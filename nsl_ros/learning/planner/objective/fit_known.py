@@ -16,6 +16,7 @@ from nsl_ros.task import Array, Task
 # A limit's clearance is this many times what the model's errors usually do to its margin, and
 # within these shares of the usual margin.
 _ERRORS, _LEAST, _MOST = 3.0, 0.02, 0.3
+_FEW_ROWS = 20  # a model on so few has the most, whatever its errors seem to be
 _USUAL = 0.9  # a quantile
 _EXACT = 0.02  # of the rewards' range
 
@@ -79,7 +80,8 @@ def _clearance(known: KnownObjective, rows: Array, misses: list[tuple[Array, Arr
     width = 2 * known.action_scale.shape[1]
     errors = [np.quantile(np.abs(margins(a) - margins(b)), _USUAL, axis=0) for a, b in misses]
     usual = np.abs(np.nan_to_num(known.margins(rows))).mean(axis=0) + 1e-12
-    clearance: Array = np.clip(_ERRORS * np.max(errors, axis=0), _LEAST * usual, _MOST * usual)
+    least = max(_LEAST, _MOST * min(_FEW_ROWS / len(rows), 1))
+    clearance: Array = np.clip(_ERRORS * np.max(errors, axis=0), least * usual, _MOST * usual)
     # Nothing is lost by stopping just short of a goal, since the next step may reach it.
     clearance[: known.has_goal] /= _ERRORS
     return clearance

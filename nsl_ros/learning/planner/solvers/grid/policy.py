@@ -67,11 +67,13 @@ class GridPolicy(Policy):
         objective = Objective.read(saved["objective"], coordinates, width)
         super().__init__(task, dynamics, objective, Outlook.read(saved["outlook"]))
         self._tables = tables = Tables.read(saved["grid"], task, coordinates)
-        self._model = Transitions(task, dynamics, objective)
+        self._model = Transitions(dynamics, objective)
         self._gentle = gentle
         # With one or two variables the grid is so fine that searching adds little.
         depth = look_ahead if len(coordinates) > 2 else min(look_ahead, 2)
-        self._search = Search(self._model, tables.grid, tables.actions, self.outlook, depth, gentle)
+        self._search = Search(
+            task, gentle, self._model, tables.grid, tables.actions, self.outlook, depth
+        )
         self._first = action_set(gentle or task, _FIRST_ACTIONS)
         self._options = self._model.options(action_features(task, self._first))
         # The continuous variables, their bounds, and the gaps between their listed values.

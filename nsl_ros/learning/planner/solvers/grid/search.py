@@ -28,16 +28,17 @@ class Search:
 
     def __init__(
         self,
+        task: Task,
+        gentle: Task | None,
         model: Transitions,
         grid: Grid,
         actions: Array,
         outlook: Outlook,
         depth: int,
-        gentle: Task | None,
     ) -> None:
         """`actions` are those to try after the first."""
         self._model, self._grid, self._discount, self._depth = model, grid, outlook.discount, depth
-        self._later = model.options(action_features(model.task, actions))
+        self._later = model.options(action_features(task, actions))
         self._width = max(_TIPS // len(actions), 3)
         self._price = _ROUGHNESS / 4 * np.ptp(model.objective.reward_range) if gentle else 0.0
         self._steps: Array | None = None
@@ -45,8 +46,8 @@ class Search:
             low, high, rate = np.array([(a.low, a.high, a.max_rate) for a in gentle.action]).T
             if (rate * gentle.period < high - low).any():
                 self._range, self._steps = np.array([low, high]), rate * gentle.period
-                self._feature_range = action_features(model.task, self._range)
-                halves = [(a.high - a.low) / 2 for a in model.task.action]
+                self._feature_range = action_features(task, self._range)
+                halves = [(a.high - a.low) / 2 for a in task.action]
                 self._feature_steps = self._steps / halves
 
     def reached(self, action: Array, previous: Vector) -> Vector:
@@ -74,7 +75,7 @@ class Search:
             earned = earned.repeat(count) + weight * rewards
             if model.objective.has_events:
                 judged = model.observed(points, arrivals)
-                if (delay := model.dynamics.delay[0]) and not depth:
+                if (delay := model.judged_earlier) and not depth:
                     # A failure in this very step is worth the exact prediction.
                     judged = points + (1 - delay) * (self._try(now, options, previous)[1] - now)
                 chance, pay = model.objective.ending(judged, actions)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nsl_ros.learning.envelope import narrowed
 from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.experience import Experience
 from nsl_ros.learning.planner.job import Job
@@ -34,16 +35,21 @@ _MOST_DOUBLINGS = 3  # of a beat
 
 
 def solve(
-    job: Job, seen: Experience, model: Transitions, error: Array, random: np.random.Generator
+    job: Job,
+    share: float,
+    seen: Experience,
+    model: Transitions,
+    error: Array,
+    random: np.random.Generator,
 ) -> tuple[Tables, Outlook]:
-    """The job's task holds the actions that are allowed so far. `error` is the model's usual one.
+    """`share` is that of the actions' range which may be used. `error` is the model's usual one.
 
     Each grid starts from the values of the one before, which also show where knots belong.
     """
     coordinates, horizon = model.coordinates, 1 / (1 - job.discount)
     start, end = coordinates.of(seen.state), coordinates.of(seen.next_state)
-    actions = action_set(job.task, _ACTIONS[len(coordinates)])
-    features = action_features(model.task, actions)
+    actions = action_set(narrowed(job.task, share), _ACTIONS[len(coordinates)])
+    features = action_features(job.task, actions)
     exploration = Exploration(job.task, seen, model, features, horizon)
     margin = max(
         _MARGIN_IN_SEARCH if exploration.searching else _MARGIN,

@@ -7,7 +7,7 @@ import numpy as np
 from nsl_ros.learning.planner.model.gaussian import GaussianDynamics
 from nsl_ros.learning.planner.objective.objective import Objective
 from nsl_ros.learning.planner.regression.rbf import RbfNetwork
-from nsl_ros.task import Array, Task
+from nsl_ros.task import Array
 
 
 class Options(NamedTuple):
@@ -18,11 +18,14 @@ class Options(NamedTuple):
 
 
 class Transitions:
-    def __init__(self, task: Task, dynamics: GaussianDynamics, objective: Objective) -> None:
-        self.task, self.dynamics, self.objective = task, dynamics, objective
+    def __init__(self, dynamics: GaussianDynamics, objective: Objective) -> None:
+        self.dynamics, self.objective = dynamics, objective
         self.coordinates = dynamics.coordinates
         # From the features of a state and an action to each variable's change, then the raw reward.
         self.motion = RbfNetwork.side_by_side([dynamics.change, objective.reward])
+        # A robot's limits are watched all the time, and are nearest just as a brake takes effect.
+        is_watched = objective.known and objective.known.has_limits
+        self.judged_earlier = 0.0 if is_watched else float(dynamics.delay[0])  # in periods
 
     def options(self, actions: Array) -> Options:
         """`actions` holds features."""
@@ -64,7 +67,7 @@ class Transitions:
         A plan's steps run from one action's taking effect to the next's: later than the plant's
         steps by the delay.
         """
-        delay = self.dynamics.delay[0]
+        delay = self.judged_earlier
         if not delay:
             return arrivals
         moves = arrivals.reshape(len(points), -1, points.shape[1]) - points[:, None]
