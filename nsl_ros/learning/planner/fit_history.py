@@ -15,6 +15,7 @@ from nsl_ros.learning.planner.experience import PAST_ACTIONS, Experience, Indice
 from nsl_ros.learning.planner.history import MAX_DELAY, History
 from nsl_ros.learning.planner.model.coordinates import Coordinates
 from nsl_ros.learning.planner.model.dataset import CONVINCING, Dataset
+from nsl_ros.learning.planner.regression.basis import spread_out
 from nsl_ros.learning.planner.regression.evidence import best_prior, misfits
 from nsl_ros.learning.planner.regression.gaussian_process import spread
 from nsl_ros.learning.planner.regression.stepwise import least_squares, products, select_terms
@@ -22,22 +23,27 @@ from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.task import MAX_STATE_VARIABLES, Array
 
 _DELAYS = np.arange(0, PAST_ACTIONS + 1.01, 0.25)
-_MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 600, 16, 3
+_MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 300, 16, 3
 # Neighbouring rows err alike, so only this many count as evidence.
 _EVIDENCE = 100
 # A speed is hidden if the model misses this share of a variable's change without it, and at most
 # that share of the same with it. To be worth a change of solver, it must miss far more.
 _MISSED, _MISSED_BADLY, _STILL_MISSED = 0.2, 0.6, 0.6
+_ONCE_FOUND = 0.5  # of those first shares, below which a speed is dropped again
 _OUTLIER = 4.0
 
 
-def fit_history(data: Dataset, settings: PlannerSettings, last: History) -> History:
-    """`data` holds the rows as they were observed. What was `last` found stays until disproved."""
+def fit_history(
+    data: Dataset, settings: PlannerSettings, last: History, random: np.random.Generator
+) -> History:
+    """`data` holds the rows as they were observed. What was `last` found is favoured."""
     seen, coordinates = data.seen, data.coordinates
     usable = data.sound & ~data.clipped & (seen.first == 0)
     runs = [np.flatnonzero(usable & (seen.inherited == run)) for run in (0, 1)]
+    # A long hold says little, so the rows are chosen for variety.
+    places = np.hstack([coordinates.features(data.start), _scaled(data.change) / 2, data.action])
     evidence = {
-        run: _Evidence(data, rows[:: len(rows) // _MOST_ROWS + 1])
+        run: _Evidence(data, rows[spread_out(places[rows], _MOST_ROWS, random)])
         for run, rows in enumerate(runs)
         if len(rows) >= _FEWEST_ROWS
     }
@@ -82,16 +88,18 @@ class _Evidence:
 
     def hidden(self, known: Indices, settings: PlannerSettings) -> Indices:
         """Return the variables whose last change says much that the state does not."""
-        count, hidden = self._changes.shape[1], known.tolist()
+        count, hidden = self._changes.shape[1], list[int]()
         room = min(MAX_VARIABLES - count, MAX_STATE_VARIABLES - len(self._task.state))
         for variable in range(count):
-            if variable not in hidden and len(hidden) < room:
+            if len(hidden) < room:
                 solvers = {
                     choose_solver(self._task, count + len(hidden) + more, settings)
                     for more in (0, 1)
                 }
                 least = _MISSED if len(solvers) == 1 else _MISSED_BADLY
-                hidden += [variable] * self._hides_speed(variable, np.array(hidden, int), least)
+                least *= _ONCE_FOUND if variable in known else 1
+                others = np.setdiff1d(np.union1d(known, hidden), [variable]).astype(np.intp)
+                hidden += [variable] * self._hides_speed(variable, others, least)
         return np.sort(np.array(hidden, dtype=np.intp))
 
     def _hides_speed(self, variable: int, hidden: Indices, least: float) -> bool:

@@ -74,7 +74,7 @@ class Plan:
         )
         self.predictor: Predictor | None = None
         self.usual_miss: Array | None = None
-        self._shield: Shield | None = None
+        self.shield: Shield | None = None
         if is_whole:
             coordinates = self.policy.coordinates
             readout = Readout.read(saved["readout"], coordinates, len(own.state))
@@ -82,7 +82,7 @@ class Plan:
             self.usual_miss = saved.floats("usual_miss", len(coordinates))
             known = self.policy.objective.known
             if known and known.has_limits:
-                self._shield = Shield(self.allowed or task, self.policy.dynamics, known)
+                self.shield = Shield(self.allowed or task, self.policy.dynamics, known)
 
     @property
     def needs_previous(self) -> bool:
@@ -100,7 +100,7 @@ class Plan:
         action = (choose or self.policy.greedy)(ahead, previous)
         if self.allowed:
             action = confine(self.allowed, action, previous)
-        return self._shield(ahead, previous, action) if self._shield else action
+        return self.shield(ahead, previous, action) if self.shield else action
 
 
 def read_plan(arrays: Arrays, task: Task, settings: PlannerSettings) -> Plan | None:

@@ -60,6 +60,10 @@ class Planner(Learner):
         self._lock = threading.Lock()
 
     @property
+    def plan(self) -> Plan | None:
+        return self._plan
+
+    @property
     def needs_previous(self) -> bool:  # type: ignore[override]
         return bool(self._plan and self._plan.needs_previous)
 

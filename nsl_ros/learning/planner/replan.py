@@ -91,7 +91,9 @@ def fit_predictor(job: Job) -> Predictor:
 def fit_model(job: Job, seen: Experience, last: Plan | None, random: np.random.Generator) -> Fitted:
     coordinates = find_coordinates(job.task, seen.state, seen.next_state)
     before = History(job.plan.get(LAG, History().lag), last.history.hidden if last else None)
-    history = fit_history(Dataset(job.task, seen, coordinates), job.settings, before)
+    history = fit_history(
+        Dataset(job.task, seen, coordinates), job.settings, before, np.random.default_rng(job.steps)
+    )
     task, felt = history.task(job.task), history.as_felt(seen)
     if history.hidden:
         coordinates = find_coordinates(task, felt.state, felt.next_state)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import LinAlgError, solve_discrete_are
@@ -28,16 +29,23 @@ _LEVELS, _TRIALS, _RELIABLE = (1.6, 1.25, 1.0, 0.7, 0.5, 0.3, 0.15), 48, 0.95
 _SECONDS, _MOST_STEPS = 1.5, 100
 
 
+class Terms(NamedTuple):
+    period: float
+    discount: float
+    scale: float  # of the rewards
+    best: float  # the most that any node pays
+
+
 def fit_regulator(
     model: Transitions,
     tables: Tables,
     bounds: Array,
     error: Array,
-    terms: tuple[float, float, float],
+    terms: Terms,
     random: np.random.Generator,
 ) -> Regulator | None:
-    """`bounds` are the actions' features. `terms` are the period, discount and rewards' scale."""
-    (period, discount, scale), coordinates, grid = terms, model.coordinates, tables.grid
+    """`bounds` are the actions' features, and `error` is the model's usual one."""
+    (period, discount, scale, best), coordinates, grid = terms, model.coordinates, tables.grid
     count = len(coordinates)
     sizes = np.r_[np.where(coordinates.angle, 1, coordinates.radius), np.ones(bounds.shape[1])]
 
@@ -60,7 +68,7 @@ def fit_regulator(
         return None
     motion = _slopes(outcomes, rest)[:, :count].T
     free, forced = np.eye(count) + motion[:, :count], motion[:, count:]
-    gain = _gain(free, forced, _prices(outcomes, rest), error / sizes[:count], discount)
+    gain = _gain(free, forced, _prices(outcomes, rest), error / sizes[:count])
     if gain is None:
         return None
     steps = min(math.ceil(_SECONDS / period), _MOST_STEPS)
@@ -70,8 +78,8 @@ def fit_regulator(
         np.linalg.matrix_power(free - forced @ gain, k) for k in range(0, steps, steps // 10 + 1)
     ]
     region = np.vstack([rows @ power for power in later]) / sizes[:count]
-    # With a reward that is known, the best place needs no search.
-    while_curious = bool(model.objective.knows_reward or staying >= curious)
+    # If the reward is known to be no better anywhere, there is nothing to search for.
+    while_curious = bool(staying >= (best if model.objective.knows_reward else curious))
     regulator = Regulator(point, action, (gain / sizes[:count]).T, region.T, while_curious)
     level = _level(model, regulator, bounds, steps, random)
     return regulator._replace(region=region.T / level) if level else None
@@ -116,7 +124,7 @@ def _prices(outcomes: Callable[[Array], Array], rest: Array) -> Array:
     return prices
 
 
-def _gain(free: Array, forced: Array, prices: Array, error: Array, discount: float) -> Array | None:
+def _gain(free: Array, forced: Array, prices: Array, error: Array) -> Array | None:
     """Return the liveliest regulator that the noise does not shake."""
     count, width = forced.shape
     state, both, effort = prices[:count, :count], prices[:count, count:], prices[count:, count:]

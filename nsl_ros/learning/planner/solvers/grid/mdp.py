@@ -38,10 +38,8 @@ class Mdp:
         self._nodes = np.empty((rows, len(grid.shape) + 1), dtype=np.int32)
         self._weights = np.empty(self._nodes.shape, dtype=np.float32)
         self._rewards = np.empty(rows, dtype=np.float32)
-        self.promise = np.full(grid.size, -np.inf)  # each node's best learned reward, if unlikely
+        self.promise = np.full(grid.size, -np.inf)  # each node's best reward, however unlikely
         for i, outputs in enumerate(self._predictions(actions)):
-            if not model.objective.knows_reward:
-                np.maximum(self.promise, model.objective.promised(outputs[-1]), out=self.promise)
             own = slice(i * grid.size, (i + 1) * grid.size)
             self._nodes[own], self._weights[own], self._rewards[own] = self._move(
                 outputs, actions[i : i + 1], discount, doublings
@@ -90,6 +88,10 @@ class Mdp:
     ) -> tuple[NDArray[np.int32], Table, Array]:
         model = self._model
         arrivals, rewards = model.judge(self._points, outputs.T, action, None)
+        promised = (
+            rewards if model.objective.knows_reward else model.objective.promised(outputs[-1])
+        )
+        np.maximum(self.promise, promised, out=self.promise)
         rewards = rewards - model.objective.baseline
         carried = np.full(self._size, discount)
         if model.objective.has_events:

@@ -9,7 +9,7 @@ from nsl_ros.learning.planner.actions import action_features, action_set
 from nsl_ros.learning.planner.experience import Experience
 from nsl_ros.learning.planner.job import Job
 from nsl_ros.learning.planner.solvers.grid.exploration import Exploration
-from nsl_ros.learning.planner.solvers.grid.fit_regulator import fit_regulator
+from nsl_ros.learning.planner.solvers.grid.fit_regulator import Terms, fit_regulator
 from nsl_ros.learning.planner.solvers.grid.grid import Grid, Table, product
 from nsl_ros.learning.planner.solvers.grid.knot_prior import KnotPrior
 from nsl_ros.learning.planner.solvers.grid.knots import Demand, extent, lay_out, measure_demand
@@ -80,7 +80,8 @@ def solve(
     has_goal = (known and known.has_goal) or (seen.ended & (seen.outcome != Outcome.FAILURE)).any()
     if not (has_goal or exploration.searching or any(a.values for a in job.task.action)):
         bounds = np.array([features.min(axis=0), features.max(axis=0)])
-        terms = job.task.period, job.discount, exploration.scale
+        best_reward = mdp.promise.max() - model.objective.baseline
+        terms = Terms(job.task.period, job.discount, exploration.scale, best_reward)
         tables = tables._replace(
             regulator=fit_regulator(model, tables, bounds, error, terms, random)
         )
