@@ -13,6 +13,7 @@ from nsl_ros.learning.planner.predictor import Predictor
 from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.learning.planner.shield import Shield
+from nsl_ros.learning.planner.soft_start import FULL_POWER, Power
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.planner.solvers.grid.policy import GridPolicy
 from nsl_ros.learning.planner.solvers.policy import Outlook, Policy
@@ -35,7 +36,7 @@ def write_plan(
     objective: Objective,
     outlook: Outlook,
     solution: Arrays,
-    share: float,
+    power: Power,
     usual_miss: Array,
 ) -> Arrays:
     parts = named(
@@ -46,7 +47,7 @@ def write_plan(
         readout=predictor.readout.arrays(),
         objective=objective.arrays(),
         outlook=outlook.arrays(),
-        share=share,
+        power=power.arrays(),
         usual_miss=usual_miss,
         **{solver.name.lower(): solution},
     )
@@ -64,8 +65,8 @@ class Plan:
         # A plan from before format 3 has no history, and nothing else that is read with it.
         is_whole = saved.has("history")
         self.history = History.read(saved["history"], task) if is_whole else History()
-        self.share = float(saved.floats("share")) if is_whole else 1.0
-        self.allowed = narrowed(task, self.share) if is_whole and task.is_robot else None
+        self.power = Power.read(saved["power"]) if is_whole else FULL_POWER
+        self.allowed = narrowed(task, self.power.share) if is_whole and task.is_robot else None
         own = self.history.task(task)
         self.policy: Policy = (
             GridPolicy(saved, own, settings.look_ahead, self.allowed)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nsl_ros.learning.envelope import FIRST_SHARE
 from nsl_ros.learning.learner import Actor, Arrays, Learner, Model, Recall
 from nsl_ros.learning.planner.actions import jitter
 from nsl_ros.learning.planner.background import Background
@@ -26,6 +27,7 @@ _HORIZON_SECONDS = 4.0
 _FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD = 100, 1000
 # No plan rests on fewer steps than these.
 _FEWEST_STEPS = 20
+_EARLY_STEPS = 200
 # Only a worker that has stalled lets this many rows gather; any more are not learned.
 _MOST_BACKLOG = 50_000
 # The noise on actions, and the number of steps after which it has halved.
@@ -97,8 +99,9 @@ class Planner(Learner):
         self._past = past.after(state, previous)
         if not self._learning:
             return plan.act(state, previous, past) if plan else task.idle(previous)
-        if plan is None:
-            return self._first_moves(state, previous, self._steps, random)
+        if plan is None or plan.power.probing:
+            share = plan.power.share if plan else FIRST_SHARE
+            return self._first_moves(state, previous, share, self._steps, random)
         policy = plan.policy
         curious = self._temper < policy.outlook.curious_share
         noise = self._settings.curiosity * _JITTER / (1 + self._steps / _JITTER_STEPS)
@@ -227,7 +230,10 @@ class Planner(Learner):
             return self._steps >= _FEWEST_STEPS
         eager = self._urgent or self._is_searching() or not inline
         pace = _PACES[self._plan.solver] if self._plan else self._first_pace
-        return waiting >= pace.steps_between_plans(self._task, self._steps - waiting, eager)
+        wanted = pace.steps_between_plans(self._task, self._steps - waiting, eager)
+        # A robot's time is dear, and its first models are soon outdated.
+        is_early = self._plan and self._task.is_robot and self._steps < _EARLY_STEPS
+        return waiting >= wanted / (2 if is_early else 1)
 
     def _is_searching(self) -> bool:
         outlook = self._plan.policy.outlook if self._plan else None

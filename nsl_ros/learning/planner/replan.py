@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.errors import Diverged
-from nsl_ros.learning.envelope import FIRST_SHARE
 from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.capacity import choose_solver
 from nsl_ros.learning.planner.experience import Experience, thin, without_glitches
 from nsl_ros.learning.planner.fit_history import fit_history
 from nsl_ros.learning.planner.history import History
 from nsl_ros.learning.planner.job import Job, Result
-from nsl_ros.learning.planner.model.coordinates import find_coordinates
+from nsl_ros.learning.planner.model.coordinates import Coordinates, find_coordinates
 from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset, unless_too_few
 from nsl_ros.learning.planner.model.derived import with_derived
 from nsl_ros.learning.planner.model.dynamics import Dynamics, Hindsight
@@ -26,7 +25,7 @@ from nsl_ros.learning.planner.objective.fit import fit_objective
 from nsl_ros.learning.planner.objective.fit_known import fit_known
 from nsl_ros.learning.planner.plan import DELAY, LAG, Plan, Solver, read_plan, write_plan
 from nsl_ros.learning.planner.predictor import Predictor
-from nsl_ros.learning.planner.soft_start import next_share
+from nsl_ros.learning.planner.soft_start import Power, next_power
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.planner.solvers.gradient.solve import improve, updates_for
 from nsl_ros.learning.planner.solvers.grid.solve import solve
@@ -59,9 +58,11 @@ def replan(job: Job) -> Result:
     rows, count = unless_too_few(data.sound), len(task.state)
     misses = [(readout(hindsight.arrivals[rows])[:, :count], seen.next_state[rows])]
     fresh, miss = _judge(last, job) if last else ([], None)
-    share = next_share(
-        task, seen, last.share if last else FIRST_SHARE, miss, len(job.backlog) or len(memory)
+    unexplained = _share_missed(
+        data.coordinates, data.start[rows], hindsight.arrivals[rows], data.end[rows]
     )
+    before, count = last.power if last else Power(), len(job.backlog) or len(memory)
+    power = next_power(task, seen, before, unexplained, miss, count)
     known = fit_known(task, seen, readout, misses + fresh, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
     on_a_grid = isinstance(dynamics, GaussianDynamics)
@@ -70,7 +71,7 @@ def replan(job: Job) -> Result:
     solution: Arrays
     if isinstance(dynamics, GaussianDynamics):
         model = Transitions(dynamics, objective)
-        tables, outlook = solve(job, share, paid.seen, model, hindsight.error, random)
+        tables, outlook = solve(job, power.share, paid.seen, model, hindsight.error, random)
         solver, solution = Solver.GRID, tables.arrays()
     else:
         assert isinstance(dynamics, NeuralDynamics)
@@ -78,7 +79,7 @@ def replan(job: Job) -> Result:
         solver, solution = Solver.GRADIENT, improved.arrays()
     errors = np.abs(data.coordinates.difference(hindsight.arrivals, data.end)[rows])
     usual = np.quantile(errors, _USUAL, axis=0)
-    return Result(memory, write_plan(solver, predictor, objective, outlook, solution, share, usual))
+    return Result(memory, write_plan(solver, predictor, objective, outlook, solution, power, usual))
 
 
 def fit_predictor(job: Job) -> Predictor:
@@ -135,7 +136,11 @@ def _judge(last: Plan, job: Job) -> tuple[list[tuple[Array, Array]], float | Non
         return [], None
     fresh, coordinates = Experience.of(rows[-_MOST_FRESH:], job.task), last.policy.coordinates
     start, expected, end = last.predictor.one_step(fresh)
-    missed, moved = (np.abs(coordinates.difference(end, x)).mean(axis=0) for x in (expected, start))
-    shares = missed[moved > 0] / moved[moved > 0]
     predicted = last.predictor.readout(expected)[:, : len(job.task.state)]
-    return [(predicted, fresh.next_state)], float(shares.mean()) if len(shares) else 0.0
+    return [(predicted, fresh.next_state)], _share_missed(coordinates, start, expected, end)
+
+
+def _share_missed(coordinates: Coordinates, start: Array, expected: Array, end: Array) -> float:
+    """Return the share of a variable's motion that is missed, on average."""
+    missed, moved = (np.abs(coordinates.difference(end, x)).mean(axis=0) for x in (expected, start))
+    return float(np.mean(missed[moved > 0] / moved[moved > 0])) if moved.any() else 1.0

@@ -1,26 +1,55 @@
 """How much of its commands' range the planner may use on a robot: more as predictions come true."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from nsl_ros.learning.envelope import SOFT_SECONDS, shares_used
+from nsl_ros.learning.envelope import FIRST_SHARE, SOFT_SECONDS, shares_used
+from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.experience import Experience
+from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.task import Task
 
 # What a plan may use, as a multiple of the most that was tried, for each second since the last:
 # with no predictions to judge, and with predictions that miss by these shares of the motion.
-_UNTESTED = 1.7
-_MISSES, _GROWTHS = (0.3, 1.0), (2.0, 1.2)
+_UNTESTED = 2.0
+_MISSES, _GROWTHS = (0.3, 1.0), (3.0, 1.3)
+# If the model leaves this share of the motion unexplained, there has hardly been any.
+_MERE_NOISE = 0.3
 
 
-def next_share(task: Task, seen: Experience, last: float, miss: float | None, fresh: int) -> float:
-    """`miss` is that of the last plan on the `fresh` steps that it had not seen, if it has one."""
-    if not task.is_robot:
-        return 1.0
+class Power(NamedTuple):
+    share: float = FIRST_SHARE
+    probing: bool = False  # friction has held the robot so far, so it is pushed at random
+
+    def arrays(self) -> Arrays:
+        return named(**self._asdict())
+
+    @classmethod
+    def read(cls, saved: Reader) -> "Power":
+        share = float(saved.floats("share"))
+        if not 0 < share <= 1:
+            raise saved.refusal("share", "is not above 0 and up to 1")
+        return cls(share, bool(saved.flags("probing")))
+
+
+FULL_POWER = Power(1.0)
+
+
+def next_power(
+    task: Task, seen: Experience, last: Power, unexplained: float, miss: float | None, fresh: int
+) -> Power:
+    """`unexplained` is the new model's, and `miss` the last one's on the `fresh` steps, if any."""
+    if not task.is_robot or last.share == 1:
+        return FULL_POWER
+    probing = unexplained > _MERE_NOISE
     if len(seen.state) * task.period < SOFT_SECONDS:
-        return last
-    growth = _UNTESTED if miss is None else np.interp(miss, _MISSES, _GROWTHS)
-    growth **= min(fresh * task.period / SOFT_SECONDS, 1)
+        return Power(last.share, probing)
+    growth = _UNTESTED if miss is None else float(np.interp(miss, _MISSES, _GROWTHS))
+    growth = (max(growth, _UNTESTED) if probing else growth) ** min(
+        fresh * task.period / SOFT_SECONDS, 1
+    )
     # A guard that brakes hard has not shown that the learner may.
     calm = ~seen.ended
     tried = shares_used(task, seen.action[calm], seen.previous[calm]).max(initial=0)
-    return float(min(max(growth * tried, last), 1))
+    return Power(float(min(max(growth * tried, last.share), 1)), probing)

@@ -38,9 +38,15 @@ def extent(task: Task, model: Transitions, margin: float) -> Array:
     seen = coordinates.centre + sides * coordinates.radius
     reach = coordinates.radius * (1 + 2 * margin)
     reach[coordinates.angle & (reach > _WIDE_SWING)] = math.pi
+    # A known reward may point far from the data, and the model's trends show a way there.
+    is_far_sighted = model.objective.knows_reward
+    if is_far_sighted:
+        reach[coordinates.angle] = math.pi
     low, high = np.clip(coordinates.centre + sides * reach, *model.dynamics.walls.limits)
     for i in np.flatnonzero(~coordinates.angle):
         declared = task.state[coordinates.column[i]]
+        if is_far_sighted and declared.span:
+            low[i], high[i] = min(low[i], declared.low), max(high[i], declared.high)
         # A declared bound is believed until a state passes it.
         if declared.low <= seen[0, i]:
             low[i] = max(low[i], declared.low)
