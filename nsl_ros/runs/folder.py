@@ -20,6 +20,7 @@ TRANSITIONS = "transitions.bin"
 INHERITED = "inherited.bin"
 SETTINGS = "settings.yaml"
 ABOUT = "run.json"
+ACCOUNT = "imported.txt"  # what `nsl import` used and left out
 # Every run has these.
 FILES = (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)
 

@@ -11,7 +11,7 @@ import pytest
 from scripted import Scripted
 
 from nsl_ros.runs.display import summary
-from nsl_ros.runs.folder import TRANSITIONS, SavedRun
+from nsl_ros.runs.folder import ACCOUNT, TRANSITIONS, SavedRun
 from nsl_ros.runs.verdict import words
 from nsl_ros.runs.verdict.judge import judge
 from nsl_ros.task import Outcome
@@ -139,3 +139,20 @@ def test_a_cut_record_gets_a_notice_and_true_captions(make_run, report):
     assert "Learned after 2 s" in said
     assert "last recorded" in said.lower()
     assert "Episode 4 succeeded in 10 steps" in said
+
+
+def test_what_a_recording_or_a_baseline_achieved_is_not_called_learned(make_run):
+    folder = make_run(Scripted("GGGGG"), episodes=5).folder
+    assert words.outcome(judge(SavedRun(folder))) == "Learned after 0.5 s"
+    rows = np.array(SavedRun(folder).transitions())
+    rows["latency"] = np.nan
+    (folder / TRANSITIONS).write_bytes(rows.tobytes())
+    (folder / ACCOUNT).write_text("<b>bag</b>: 25 steps")
+    run = closeup(folder)
+    assert words.headline(run.verdict).startswith("Imported 2.5 s of recordings")
+    assert "&lt;b&gt;bag" in next(one_run.evidence(run))
+
+    options = {"baseline.command": ["0"], "baseline.seconds": 1.2}
+    for episodes, outcome in ((3, "The baseline drove alone for 1.5 s"), (6, "Learned after 2 s")):
+        folder = make_run(Scripted("G" * 6), episodes=episodes, **options).folder
+        assert words.outcome(judge(SavedRun(folder))) == outcome

@@ -40,12 +40,16 @@ class _Case(NamedTuple):
 
 
 def diagnose(saved: SavedRun, verdict: Verdict, health: Health | None) -> Diagnosis | None:
-    """Return None for a run that has learned."""
+    """Return None for a run that has learned, or that is not meant to."""
     case = _Case(saved, verdict, health)
     if verdict.state is State.LEARNED:
         return None
     if found := _delay(case):  # no amount of time would help
         return found
+    if verdict.state is State.IMPORTED:
+        return Diagnosis("", "nsl evaluate on its mock, or go on from it with --from")
+    if verdict.state is State.BASELINE and not saved.settings.baseline.authority:
+        return None
     if verdict.state is not State.STUCK:
         return Diagnosis("", "more episodes" if verdict.frozen else _MORE_STEPS)
     if verdict.frozen:

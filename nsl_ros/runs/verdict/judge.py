@@ -14,6 +14,7 @@ from nsl_ros.runs.episode_table import Episode, whole
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.records import Rows
 from nsl_ros.runs.statistics import difference_interval
+from nsl_ros.runs.verdict.drivers import baseline_steps, imported_steps
 from nsl_ros.runs.verdict.formulas import cause_of_failure, meaning_of
 from nsl_ros.runs.verdict.scores import Mask, Scores, score
 from nsl_ros.task import Array, Outcome
@@ -35,6 +36,8 @@ class State(enum.Enum):
     IMPROVING = "still improving"
     TOO_EARLY = "too early to tell"
     STUCK = "stuck"
+    IMPORTED = "imported"
+    BASELINE = "driven by the baseline alone"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,15 +65,24 @@ def judge(saved: SavedRun) -> Verdict:
     scores = score(episodes, rows, meaning)
     episodes, successes = episodes[: len(scores.successes)], scores.successes
     steps = max(len(rows), saved.checkpoint.latest.progress.steps)
-    streak = _streak_if_frozen(successes) if frozen else final_streak(successes)
-    rising = not frozen and _is_rising(episodes[-streak:])
+    imported = imported_steps(saved, rows)
+    others = imported + baseline_steps(saved)
+    live = [episode for episode in episodes if episode.total_steps > imported]
+    own = [episode for episode in episodes if episode.total_steps - episode.steps >= others]
+    own_successes = successes[len(episodes) - len(own) :]
+    streak = _streak_if_frozen(own_successes) if frozen else final_streak(own_successes)
+    rising = not frozen and _is_rising(own[-streak:])
     patience = _PATIENCE_WITH_A_MODEL if settings.learner == "planner" else _PATIENCE
-    is_short = len(episodes) < _PATIENT_EPISODES or steps < patience * len(task.state)
+    is_short = len(own) < _PATIENT_EPISODES or steps - others < patience * len(task.state)
     if streak:
         state = State.LEARNED
+    elif imported and not live:
+        state = State.IMPORTED
+    elif others > imported and not own:
+        state = State.BASELINE
     elif frozen:
-        state = State.STUCK if len(episodes) >= _SHORTEST_STREAK else State.TOO_EARLY
-    elif rising or _succeeds_more_often(episodes, successes):
+        state = State.STUCK if len(own) >= _SHORTEST_STREAK else State.TOO_EARLY
+    elif rising or _succeeds_more_often(own, own_successes):
         state = State.IMPROVING
     elif is_short or successes[-_SHORTEST_STREAK:].all():
         state = State.TOO_EARLY
@@ -80,9 +92,9 @@ def judge(saved: SavedRun) -> Verdict:
         state=state,
         episodes=episodes,
         scores=scores,
-        causes=_causes(episodes, rows, meaning),
+        causes=_causes(live, rows, meaning),
         seconds=steps * task.period,
-        clock_seconds=_clock_seconds(episodes, rows),
+        clock_seconds=_clock_seconds([e.total_steps - imported for e in live], rows[imported:]),
         frozen=frozen,
         streak=streak,
         learned_after=task.period * episodes[-streak].total_steps if streak else math.nan,
@@ -137,11 +149,11 @@ def _succeeds_more_often(episodes: Sequence[Episode], successes: Mask) -> bool:
     return not before.any() or late.mean() > before.mean() + 1 / 3
 
 
-def _clock_seconds(episodes: Sequence[Episode], rows: Rows) -> float:
+def _clock_seconds(episode_ends: Sequence[int], rows: Rows) -> float:
     """A long wait between two episodes, as before a resume, does not count."""
     if not len(rows):
         return 0.0
-    ends = np.array([e.total_steps for e in episodes if 0 < e.total_steps < len(rows)], int)
+    ends = np.array([end for end in episode_ends if 0 < end < len(rows)], int)
     times = rows["time"]
     waits = times[ends] - times[ends - 1]
     return max(float(times[-1] - times[0] - waits[np.abs(waits) > _LONGEST_WAIT].sum()), 0.0)

@@ -4,14 +4,18 @@ import math
 from collections.abc import Sequence
 
 from nsl_ros.runs.episode_table import Episode, final_episodes
-from nsl_ros.runs.folder import SavedRun
+from nsl_ros.runs.folder import ACCOUNT, SavedRun
 from nsl_ros.runs.statistics import mean_interval
-from nsl_ros.runs.verdict.judge import Verdict
+from nsl_ros.runs.verdict.judge import State, Verdict
 from nsl_ros.runs.verdict.scores import Aim
 
 
 def outcome(verdict: Verdict) -> str:
     successes = verdict.scores.successes
+    if verdict.state is State.IMPORTED:
+        return f"Imported {duration(verdict.seconds)} of recordings, and its policy is untried"
+    if verdict.state is State.BASELINE:
+        return f"The baseline drove alone for {duration(verdict.seconds)}"
     if verdict.frozen and len(successes):
         return f"The frozen policy succeeded in {successes.sum():,} of {counted(len(successes))}"
     seconds = verdict.learned_after if verdict.streak else verdict.seconds
@@ -21,7 +25,8 @@ def outcome(verdict: Verdict) -> str:
 def headline(verdict: Verdict) -> str:
     """Return one short line, such as "Learned after 11 s; 13 failures, none since episode 13"."""
     if not verdict.causes:
-        return outcome(verdict) + "; no failures" * bool(verdict.episodes)
+        has_driven = verdict.episodes and verdict.state is not State.IMPORTED
+        return outcome(verdict) + "; no failures" * bool(has_driven)
     last, count = max(verdict.causes), len(verdict.causes)
     is_past = verdict.streak and not verdict.frozen and last < verdict.episodes[-1].number
     since = f", none since episode {last:,}" if is_past else ""
@@ -37,7 +42,8 @@ def evidence(verdict: Verdict) -> list[str]:
     successes = int(verdict.scores.successes[-count:].sum())
     among = f"{'its' if count == len(verdict.episodes) else 'the last'} {counted(count)}"
     share = {0: "none", count: "each"}.get(successes, f"{successes:,}")
-    lines = [f"It {aim.value} in {share} of {among}."] if aim is not Aim.UNKNOWN else []
+    who = "The recording" if verdict.state is State.IMPORTED else "It"
+    lines = [f"{who} {aim.value} in {share} of {among}."] if aim is not Aim.UNKNOWN else []
     trend = ", and still rising" * verdict.rising
     lines.append(f"Return over {among}: {mean_return(shown)}{trend}.")
     if any(verdict.failures):
@@ -64,6 +70,8 @@ def kind_of_plant(saved: SavedRun) -> str:
     task = saved.task
     if saved.settings.robot.mock.enabled or (task.simulated and task.signals):
         return "simulated mock"
+    if (saved.path / ACCOUNT).exists():
+        return "recorded"
     if task.simulated:
         return "simulated"
     return "robot" if task.signals else "your own node"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
-from nsl_ros.runs.folder import ABOUT, EPISODES, TRANSITIONS, SavedRun
+from nsl_ros.runs.folder import ABOUT, ACCOUNT, EPISODES, TRANSITIONS, SavedRun
 from nsl_ros.runs.health import Health
 from nsl_ros.runs.verdict import words
 from nsl_ros.runs.verdict.diagnosis import diagnose
@@ -18,7 +18,7 @@ from nsl_ros.views.report.markup import Markup, table, tag
 from nsl_ros.views.report.player import player
 from nsl_ros.views.report.variants import settings_of
 
-_MOST_CELLS = 120
+_MOST_CELLS, _MOST_LINES = 120, 200
 
 
 def answer(run: Closeup) -> Iterator[str]:
@@ -34,6 +34,9 @@ def answer(run: Closeup) -> Iterator[str]:
 
 
 def evidence(run: Closeup) -> Iterator[str]:
+    if (account := run.saved.path / ACCOUNT).is_file():
+        lines = account.read_text(errors="replace").splitlines()[:_MOST_LINES]
+        yield section("What was imported", "", *(tag("p", line) for line in lines))
     yield player(run) if run.clips else section("Episodes", "No step was recorded.")
     if run.health:
         yield _health(run.health)
@@ -74,7 +77,7 @@ def _facts(run: Closeup) -> dict[str, str]:
         "Episodes": f"{run.episodes:,}",
         "Steps": f"{steps:,}",
         "Plant time": words.duration(run.verdict.seconds),
-        "On the clock": words.duration(run.verdict.clock_seconds),
+        "On the clock": words.duration(clock) if (clock := run.verdict.clock_seconds) else NONE,
     }
 
 
