@@ -32,7 +32,7 @@ _EARLY_STEPS = 200
 _MOST_BACKLOG = 50_000
 # The noise on actions, and the number of steps after which it has halved.
 _JITTER, _JITTER_STEPS = 0.05, 500
-_JITTER_IN_A_HOLD = 0.25  # of that
+_JITTER_IN_A_HOLD = 0.12  # of that
 
 
 class Planner(Learner):

@@ -7,6 +7,7 @@ import numpy as np
 from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.model.coordinates import Coordinates
 from nsl_ros.learning.planner.model.dynamics import Dynamics, read_common
+from nsl_ros.learning.planner.model.mechanics import Mechanics
 from nsl_ros.learning.planner.regression.rbf import RbfNetwork
 from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.task import Array
@@ -16,17 +17,29 @@ from nsl_ros.task import Array
 class GaussianDynamics(Dynamics):
     """Its spread is the noise alone: the grid measures its own distance from the data."""
 
-    change: RbfNetwork  # of each variable, from the features of a state and an action
+    # Each variable's change, beyond the mechanics', from the features of a state and an action.
+    change: RbfNetwork
+    mechanics: Mechanics | None = None
 
     def predict(self, points: Array, actions: Array) -> tuple[Array, Array]:
         change = self.change(np.hstack([self.coordinates.features(points), actions]))
-        return self.walls.confine(points + change), np.broadcast_to(self.noise, points.shape)
+        return self.arrivals(points, actions, change), np.broadcast_to(self.noise, points.shape)
+
+    def arrivals(self, points: Array, actions: Array, change: Array) -> Array:
+        """Finish a prediction from the network's outputs. `actions` repeats if it is shorter."""
+        if self.mechanics:
+            change = change + self.mechanics.change(points, actions)
+        return self.walls.confine(points + change)
 
     def arrays(self) -> Arrays:
-        return {**super().arrays(), **named(change=self.change.arrays())}
+        mechanics = self.mechanics.arrays() if self.mechanics else {}
+        return {**super().arrays(), **named(change=self.change.arrays(), mechanics=mechanics)}
 
     @classmethod
     def read(cls, saved: Reader, coordinates: Coordinates, actions: int) -> "GaussianDynamics":
         inputs = coordinates.width + actions
         change = RbfNetwork.read(saved["change"], [inputs], [len(coordinates)])
-        return cls(*read_common(saved, coordinates), change)
+        mechanics = (
+            Mechanics.read(saved["mechanics"], len(coordinates)) if saved.has("mechanics") else None
+        )
+        return cls(*read_common(saved, coordinates), change, mechanics)

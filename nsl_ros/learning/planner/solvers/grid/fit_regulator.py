@@ -22,7 +22,7 @@ _AS_GOOD = 0.03
 # Every variable has at least this price, as a share of the rewards' scale.
 _LEAST_PRICE = 0.01
 # The prices of effort that are tried, until noise moves the command by at most this much a step.
-_EFFORT_PRICES, _CHATTER = np.logspace(-3, 2, 11), 0.04
+_EFFORT_PRICES, _CHATTER = np.logspace(-3, 2, 11), 0.03
 # The region starts from the offsets that never ask for more than full power, nor stray this far.
 _LINEAR = 0.6
 _LEVELS, _TRIALS, _RELIABLE = (1.6, 1.25, 1.0, 0.7, 0.5, 0.3, 0.15), 48, 0.95

@@ -149,5 +149,4 @@ class GridPolicy(Policy):
         in_force = action_features(self.task, np.array([previous], dtype=float))
         if not self.delay:
             return Start(now, now, in_force)
-        change = dynamics.change(np.hstack([self.coordinates.features(now), in_force]))
-        return Start(now, dynamics.walls.confine(now + self.delay * change), in_force)
+        return Start(now, now + self.delay * (dynamics.predict(now, in_force)[0] - now), in_force)

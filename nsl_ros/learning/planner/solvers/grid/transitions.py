@@ -54,7 +54,7 @@ class Transitions:
     ) -> tuple[Array, Array]:
         """Turn the outputs of `motion` into arrivals and rewards."""
         arrivals, known = (
-            self.dynamics.walls.confine(points + outputs[:, :-1]),
+            self.dynamics.arrivals(points, actions, outputs[:, :-1]),
             self.objective.known,
         )
         if known and self.objective.knows_reward:
