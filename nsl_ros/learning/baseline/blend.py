@@ -9,7 +9,7 @@ from nsl_ros.learning.baseline.formulas import Formulas
 from nsl_ros.task import Array, Task, Vector
 
 # The learner has no say at the first of these rooms, and its whole authority from the second.
-NO_SAY, FULL_SAY = 0.4, 0.6
+NO_SAY, FULL_SAY = 0.4, 0.7
 _LEAST_AHEAD, _MOST_AHEAD = 0.3, 3.0  # s
 
 
@@ -27,8 +27,8 @@ class Gauge(NamedTuple):
     def fit(cls, before: Array, after: Array, period: float) -> "Gauge":
         """Take the margins before and after each of the baseline's own steps."""
         before, after = np.nan_to_num(before), np.nan_to_num(after)
-        # For an oscillation, this is the time in which it goes through one radian.
-        steps = before.std(axis=0) / np.maximum((after - before).std(axis=0), 1e-12)
+        # For an oscillation, this is about a quarter of its period.
+        steps = 2 * before.std(axis=0) / np.maximum((after - before).std(axis=0), 1e-12)
         ahead = steps.clip(_LEAST_AHEAD / period, _MOST_AHEAD / period)
         return cls(np.maximum(np.median(before, axis=0), 1e-9), ahead)
 
@@ -48,10 +48,8 @@ class Blend:
         self._integrals = np.zeros(len(formulas.windups))
         self._margins: Array | None = None
 
-    def __call__(
-        self, state: Vector, previous: Vector, wish: Vector, authority: float, gauge: Gauge
-    ) -> Vector:
-        """Return the action nearest to the learner's `wish` that its authority allows here."""
+    def __call__(self, state: Vector, previous: Vector, gauge: Gauge) -> tuple[Array, Array]:
+        """Return the baseline's action, and the change that an authority of 1 allows here."""
         formulas, period = self._formulas, self._task.period
         row = np.array([(*state, *self._integrals, *previous, *previous)])
         command = formulas.commands(row)[0]
@@ -66,6 +64,4 @@ class Blend:
         left = gauge.room(margins if self._margins is None else self._margins, margins)
         self._margins = margins
         say = min(max((left - NO_SAY) / (FULL_SAY - NO_SAY), 0), 1)
-        reach = authority * say * (self._high - self._low)
-        command = command.clip(self._low, self._high)
-        return tuple(np.clip(wish, command - reach, command + reach).tolist())
+        return command.clip(self._low, self._high), say * (self._high - self._low)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nsl_ros.learning.baseline.authority import PREFIX, Authority
+from nsl_ros.learning.baseline.authority import STANDING, Authority
 from nsl_ros.learning.baseline.blend import Blend
 from nsl_ros.learning.baseline.formulas import read_formulas
 from nsl_ros.learning.baseline.settings import BaselineSettings
+from nsl_ros.learning.doublets import doublets
 from nsl_ros.learning.learner import Actor, Arrays, Learner, Model, Recall
 from nsl_ros.task import Action, Array, Task, Transition, Vector
 
@@ -16,16 +17,20 @@ from nsl_ros.task import Action, Array, Task, Transition, Vector
 class WithBaseline(Learner):
     def __init__(self, learner: Learner, task: Task, settings: BaselineSettings) -> None:
         self.learner, self._task = learner, task
-        self.discount = learner.discount
+        self.discount, learner.is_guided = learner.discount, True
         self.formulas = read_formulas(task, settings)
         self.authority = Authority(task, self.formulas, settings)
-        self._blend = Blend(task, self.formulas)
-        self._random = np.random.default_rng(0)
+        self._begin(np.random.default_rng(0))
 
     @property
     def has_policy(self) -> bool:
         """The baseline is one."""
         return True
+
+    @property
+    def share(self) -> float:
+        """Of an action's range, by which the greedy policy may depart from the baseline."""
+        return self.authority.shares[0] if self.learner.has_policy else 0.0
 
     @property
     def needs_previous(self) -> bool:  # type: ignore[override]
@@ -49,16 +54,17 @@ class WithBaseline(Learner):
         return (*self.learner.concerns, *[blind] * is_blind)
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
-        self._random, self._blend = random, Blend(self._task, self.formulas)
-        self.authority.begin_episode()
+        self._begin(random)
         self.learner.begin_episode(random, learning)
 
     def act(self, state: Vector, previous: Vector) -> Vector:
-        authority, wish = self.authority, self.learner.act(state, previous)
-        action = self._blend(state, previous, wish, authority.share, authority.gauge)
-        if not authority.share:
-            return self._nearest(action)
-        return tuple(map(self._either_side, self._task.action, action))
+        wish, (share, probe) = self.learner.act(state, previous), self.authority.shares
+        command, reach = self._blend(state, previous, self.authority.gauge)
+        if not share + probe:
+            return self._nearest(command)
+        action = np.clip(wish, command - share * reach, command + share * reach)
+        action += probe * reach * [next(own) for own in self._probes]
+        return tuple(map(self._either_side, self._task.action, action.tolist()))
 
     def observe(self, transition: Transition, next_action: Vector) -> None:
         self.authority.hear(transition)
@@ -72,16 +78,12 @@ class WithBaseline(Learner):
         return self.start()(state, previous)
 
     def start(self) -> Actor:
-        blend, greedy, authority = (
-            Blend(self._task, self.formulas),
-            self.learner.start(),
-            self.authority,
-        )
+        blend, greedy = Blend(self._task, self.formulas), self.learner.start()
 
         def act(state: Vector, previous: Vector) -> Vector:
-            share = authority.share * self.learner.has_policy
-            wish = greedy(state, previous)
-            return self._nearest(blend(state, previous, wish, share, authority.gauge))
+            command, reach = blend(state, previous, self.authority.gauge)
+            reach *= self.share
+            return self._nearest(np.clip(greedy(state, previous), command - reach, command + reach))
 
         return act
 
@@ -97,7 +99,7 @@ class WithBaseline(Learner):
     def restore(self, arrays: Arrays) -> None:
         """A policy that was learned without a baseline has earned no authority over one."""
         self.learner.restore(arrays)
-        if f"{PREFIX}earned" in arrays:
+        if STANDING in arrays:
             self.authority.restore(arrays)
 
     def inherit(self, arrays: Arrays) -> None:
@@ -113,13 +115,18 @@ class WithBaseline(Learner):
     def close(self) -> None:
         self.learner.close()
 
-    def _nearest(self, action: Vector) -> Vector:
-        return tuple(own.nearest(x) for own, x in zip(self._task.action, action, strict=True))
+    def _begin(self, random: np.random.Generator) -> None:
+        self._random, self._blend = random, Blend(self._task, self.formulas)
+        self._probes = [doublets(self._task.period, random) for _ in self._task.action]
+        self.authority.begin_episode()
+
+    def _nearest(self, action: Array) -> Vector:
+        return tuple(map(Action.nearest, self._task.action, action.tolist()))
 
     def _either_side(self, action: Action, value: float) -> float:
         """Draw between the two nearest listed values, so that a small authority counts too."""
         if not action.values:
-            return value
+            return action.nearest(value)
         values = sorted(action.values)
         index = min(max(bisect.bisect(values, value), 1), len(values) - 1)
         low, high = values[index - 1], values[index]
