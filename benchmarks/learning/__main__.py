@@ -11,6 +11,7 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 from benchmarks.learning import (
     comparison,
     cost,
+    gentle,
     large,
     own_tasks,
     recordings,
@@ -25,6 +26,7 @@ _SEEDS = {
     "targets": 10,
     "peers": 2,
     "rigs": 5,
+    "gentle": 10,
     "fresh": 3,
     "six": 3,
     "large": 5,
@@ -39,7 +41,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.learning", description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", help=f"any of {', '.join(_SEEDS)}; all by default")
-    every = (*targets.TASKS, *rigs.RIGS, *large.TASKS)
+    every = (*targets.TASKS, *rigs.RIGS, *gentle.TASKS, *large.TASKS)
     add("--tasks", nargs="+", choices=every, metavar="TASK", help="only these")
     add("--learners", nargs="+", choices=comparison.LEARNERS, default=comparison.LEARNERS)
     add("--seeds", type=int, help="how many; each part has its own default")
@@ -56,7 +58,8 @@ def _parse() -> argparse.Namespace:
 
 def _run(part: str, options: argparse.Namespace) -> None:
     seeds = range(options.first_seed, options.first_seed + (options.seeds or _SEEDS[part]))
-    names = {"rigs": rigs.RIGS, "large": tuple(large.TASKS)}.get(part, targets.TASKS)
+    by_part = {"rigs": rigs.RIGS, "gentle": gentle.TASKS, "large": tuple(large.TASKS)}
+    names = by_part.get(part, targets.TASKS)
     tasks = [name for name in names if not options.tasks or name in options.tasks]
     match part:
         case "targets":
@@ -66,6 +69,8 @@ def _run(part: str, options: argparse.Namespace) -> None:
             comparison.report(tasks, options.learners, seeds, options.cpu_cap, options.out)
         case "rigs":
             rigs.report(tasks, seeds)
+        case "gentle":
+            gentle.report(tasks, seeds)
         case "fresh":
             own_tasks.report(simulations.FRESH, seeds)
         case "six":

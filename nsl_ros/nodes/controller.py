@@ -1,5 +1,6 @@
 """The `controller` node: hosts the learner, owns the run folder, and ends the run."""
 
+import functools
 import secrets
 import sys
 import time
@@ -15,6 +16,7 @@ from nsl_ros.nodes import priority
 from nsl_ros.nodes.host import Host, run_node
 from nsl_ros.nodes.messages import EVERY_QOS, array_publisher, array_subscription
 from nsl_ros.nodes.presence import ROBOT_SECONDS, SIMULATION_SECONDS, Presence
+from nsl_ros.nodes.reporting import OK, WARN, Diagnostics
 from nsl_ros.nodes.summary import publish_summaries
 from nsl_ros.runs.display import report_finished, showing
 from nsl_ros.runs.run import Run
@@ -57,7 +59,7 @@ class ControllerNode:
                 return
             host.loop.run_once(0.01)
         task = self._task
-        with showing(Run(host.request, task)) as run:
+        with showing(Run(host.request, task), host.log.warning) as run:
             try:
                 self._attach(run, task)
                 while not run.finished and not host.interrupted():
@@ -79,6 +81,7 @@ class ControllerNode:
             self._presence.timer.period = ROBOT_SECONDS
         self._host.loop.every(0.2, run.check_recorder)
         publish_summaries(self._host, run)
+        self._host.loop.every(1.0, functools.partial(_report, Diagnostics(self._host.node), run))
 
     def _status(self) -> dict[str, Any]:
         if not (self._run and self._task):
@@ -149,6 +152,12 @@ class ControllerNode:
             return f"states arrive, but no step is complete: is each reward on {topic('reward')}?"
         slow = time.monotonic() - self._heard_at < 2 * self._task.period
         return "" if slow else f"waiting for the plant on {topic('state')}"
+
+
+def _report(diagnostics: Diagnostics, run: Run) -> None:
+    concerns = run.learner.concerns
+    doing = "frozen" if run.settings.frozen else "learning"
+    diagnostics.publish(WARN if concerns else OK, "; ".join(concerns) or doing, {})
 
 
 def _change_of_terms(task: Task, before: Task) -> str:

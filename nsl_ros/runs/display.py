@@ -21,10 +21,19 @@ from nsl_ros.runs.verdict.judge import judge
 _REFRESH_SECONDS = 0.2
 
 
+def _warn(concern: str) -> None:
+    print(f"warning: {_printable(concern)}", file=sys.stderr, flush=True)
+
+
+def _printable(line: str) -> str:
+    """A variable's name is the user's, and must not steer the terminal."""
+    return "".join(x if x.isprintable() else "?" for x in line)
+
+
 @contextlib.contextmanager
-def showing(run: Run) -> Iterator[Run]:
-    """Show a run's progress; at the end save it and print its summary."""
-    with _following(run), run:
+def showing(run: Run, warn: Callable[[str], None] = _warn) -> Iterator[Run]:
+    """Show a run's progress and its learner's concerns; at the end save it and sum it up."""
+    with _following(run, warn), run:
         yield run
     if run.folder:
         print(summary(run.folder), flush=True)
@@ -41,18 +50,22 @@ def report_finished(request: Request) -> bool:
 
 
 @contextlib.contextmanager
-def _following(run: Run) -> Iterator[None]:
+def _following(run: Run, warn: Callable[[str], None]) -> Iterator[None]:
     """Show progress from another thread, so that a slow terminal delays no action."""
     news: collections.deque[Episode] = collections.deque()
     run.news = news
     done = threading.Event()
 
     def keep_showing(show: Callable[[list[Episode]], None]) -> None:
-        last = False
+        last, told = False, set[str]()
         while not last:
             last = done.wait(_REFRESH_SECONDS)
             with contextlib.suppress(OSError):  # a closed pipe must not end the run
                 show([news.popleft() for _ in range(len(news))])
+                concerns = run.learner.concerns
+                for concern in set(concerns) - told:
+                    warn(concern)
+                told = set(concerns)
 
     with _bar(run) if sys.stdout.isatty() else contextlib.nullcontext(_log) as show:
         thread = threading.Thread(target=keep_showing, args=(show,), name="display", daemon=True)
@@ -79,9 +92,7 @@ def summary(folder: Path) -> str:
         lines += [f"  {label}: {text}" for label, text in diagnosis.labelled()]
     if health:
         lines.append(f"  Model: {health.summary()}")
-    # A variable's name is the user's, and must not steer the terminal.
-    lines = ["".join(x if x.isprintable() else "?" for x in line) for line in lines]
-    return "\n".join([*lines, f"Run folder: {folder}"])
+    return "\n".join([*map(_printable, lines), f"Run folder: {folder}"])
 
 
 def _line(episode: Episode) -> str:

@@ -27,3 +27,4 @@ class Job(NamedTuple):
 class Result(NamedTuple):
     memory: Array  # with the backlog taken in
     plan: Arrays
+    since_change: int  # the rows since the plant changed, if this replan found that it had

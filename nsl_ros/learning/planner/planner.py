@@ -84,13 +84,16 @@ class Planner(Learner):
             f"commands take {delay:.0f} periods or more to have an effect, and the planner allows "
             f"for {MAX_DELAY}: shorten the delay, or lengthen the period"
         )
-        return tuple(filter(None, [too_late * bool(delay), self._detector.concern]))
+        # While it learns, it deals with a change by itself.
+        change = "" if self._learning else self._detector.concern
+        return tuple(filter(None, [too_late * bool(delay), change]))
 
     def begin_episode(self, random: np.random.Generator, learning: bool) -> None:
         self._random, self._learning = random, learning
         self._temper, self._writer, self._past = random.random(), RowWriter(), None
         self._first_moves.begin_episode()
         if learning:
+            self._detector = ChangeDetector(self._task)  # so that none need be saved
             self._replan_if_due()
 
     def act(self, state: Vector, previous: Vector) -> Vector:
@@ -121,6 +124,8 @@ class Planner(Learner):
             states = np.array([earlier, transition.state, transition.next_state], dtype=float)
             states = plan.history.states(states[1:], states[:-1])
             self.td_error = plan.policy.td_error(states, transition)
+            if self._task.is_robot and self._learning:
+                self._detector.hear(plan, np.array([row]))
             # A reset is free time for a replan. In lock-step, only a surprise is worth one.
             if is_news and self._task.lock_step:
                 has_ended = transition.outcome in TERMINAL
@@ -129,7 +134,7 @@ class Planner(Learner):
             if len(self._backlog) < _MOST_BACKLOG:
                 self._backlog.append(row)
             self._steps += 1
-            self._urgent |= is_news
+            self._urgent |= is_news or self._detector.age > _FEWEST_STEPS
         self._replan_if_due()
 
     def watch(self, transition: Transition) -> None:
@@ -274,3 +279,6 @@ class Planner(Learner):
             self._memory = result.memory
             self._backlog = Backlog(self._backlog.rows[len(job.backlog) :])
             self._plan, self._plan_arrays = plan, result.plan
+            self._detector = ChangeDetector(self._task)
+            if result.since_change:  # so that replans come often again
+                self._steps += result.since_change - job.steps

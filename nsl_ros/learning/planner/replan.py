@@ -1,74 +1,50 @@
-"""One replan: thin the experience, choose a solver, fit a model and an objective, and solve."""
-
-from typing import NamedTuple
+"""One replan: thin the experience, fit a model and an objective, and solve."""
 
 import numpy as np
 
-from nsl_ros.errors import Diverged
-from nsl_ros.learning.learner import Arrays
-from nsl_ros.learning.planner.capacity import choose_solver
-from nsl_ros.learning.planner.experience import Experience, thin, without_glitches
-from nsl_ros.learning.planner.fit_history import fit_history
-from nsl_ros.learning.planner.history import History
+from nsl_ros.learning.planner.change import rows_since_change
+from nsl_ros.learning.planner.experience import Experience, as_inherited, thin
+from nsl_ros.learning.planner.fit_model import Fitted, fit_model
 from nsl_ros.learning.planner.job import Job, Result
-from nsl_ros.learning.planner.model.coordinates import Coordinates, find_coordinates
-from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset, unless_too_few
-from nsl_ros.learning.planner.model.derived import with_derived
-from nsl_ros.learning.planner.model.dynamics import Dynamics, Hindsight
-from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
-from nsl_ros.learning.planner.model.fit_neural import fit_neural_dynamics
+from nsl_ros.learning.planner.model.coordinates import Coordinates
+from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.model.gaussian import GaussianDynamics
 from nsl_ros.learning.planner.model.neural import NeuralDynamics
-from nsl_ros.learning.planner.model.periodic import with_turning
-from nsl_ros.learning.planner.model.readout import Readout
 from nsl_ros.learning.planner.objective.fit import fit_objective
 from nsl_ros.learning.planner.objective.fit_known import fit_known
-from nsl_ros.learning.planner.plan import DELAY, LAG, Plan, Solver, read_plan, write_plan
+from nsl_ros.learning.planner.plan import Plan, Solver, read_plan, write_plan
 from nsl_ros.learning.planner.predictor import Predictor
 from nsl_ros.learning.planner.soft_start import Power, next_power
-from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
-from nsl_ros.learning.planner.solvers.gradient.solve import improve, updates_for
+from nsl_ros.learning.planner.solvers.gradient.solve import improve
 from nsl_ros.learning.planner.solvers.grid.solve import solve
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.task import Array, Outcome
 
-# Values are sums of rewards, in single precision.
-_LARGEST = 1e30
 # The last plan is judged on the newest rows that it had not seen, if there are a few.
 _FEWEST_FRESH, _MOST_FRESH = 5, 200
 _USUAL = 0.95  # a quantile of the model's misses
-
-
-class Fitted(NamedTuple):
-    """A model, and the rows that it was fitted to."""
-
-    predictor: Predictor
-    data: Dataset  # each action stands where it was felt
-    hindsight: Hindsight
-    networks: NetworkPolicy | None  # the last plan's, if they can be carried over
+# A change is looked for among this many rows at least, if as many came before it. It is believed if
+# setting the old rows apart leaves this share of the misses.
+_SETTLED, _CLEARLY_LESS = 100, 0.6
 
 
 def replan(job: Job) -> Result:
     """The result depends on the job alone."""
     task, random = job.task, np.random.default_rng(job.steps)
-    memory = thin(np.vstack([job.memory, job.backlog]), task, job.settings.memory, random)
-    seen, last = _sound(memory, job), read_plan(job.plan, task, job.settings)
-    predictor, data, hindsight, networks = fit_model(job, seen, last, random)
+    last = read_plan(job.plan, task, job.settings)
+    memory, fitted, since_change = _remember(job, last, random)
+    predictor, seen, data, hindsight, networks = fitted
     dynamics, readout, history = predictor.dynamics, predictor.readout, predictor.history
-    rows, count = unless_too_few(data.sound), len(task.state)
-    misses = [(readout(hindsight.arrivals[rows])[:, :count], seen.next_state[rows])]
-    fresh, miss = _judge(last, job) if last else ([], None)
-    unexplained = _share_missed(
-        data.coordinates, data.start[rows], hindsight.arrivals[rows], data.end[rows]
-    )
-    before, count = last.power if last else Power(), len(job.backlog) or len(memory)
-    power = next_power(task, seen, before, unexplained, miss, count)
-    known = fit_known(task, seen, readout, misses + fresh, 1 / (1 - job.discount))
+    rows, (fresh, miss) = fitted.sound, _judge(last, job) if last else ([], None)
+    arrivals = hindsight.arrivals[rows]
+    unexplained = _share_missed(data.coordinates, data.start[rows], arrivals, data.end[rows])
+    before = last.power if last else Power()
+    power = next_power(task, seen, before, unexplained, miss, len(job.backlog) or len(memory))
+    misses = [(readout(arrivals)[:, : len(task.state)], seen.next_state[rows]), *fresh]
+    known = fit_known(task, seen, readout, misses, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
-    on_a_grid = isinstance(dynamics, GaussianDynamics)
-    objective = fit_objective(paid, hindsight, random, not on_a_grid, known)
+    objective = fit_objective(paid, hindsight, random, isinstance(dynamics, NeuralDynamics), known)
     job = job._replace(task=data.task)
-    solution: Arrays
     if isinstance(dynamics, GaussianDynamics):
         model = Transitions(dynamics, objective)
         tables, outlook = solve(job, power.share, paid.seen, model, hindsight.error, random)
@@ -77,56 +53,43 @@ def replan(job: Job) -> Result:
         assert isinstance(dynamics, NeuralDynamics)
         improved, outlook = improve(job, data, dynamics, objective, networks, random)
         solver, solution = Solver.GRADIENT, improved.arrays()
-    errors = np.abs(data.coordinates.difference(hindsight.arrivals, data.end)[rows])
-    usual = np.quantile(errors, _USUAL, axis=0)
-    return Result(memory, write_plan(solver, predictor, objective, outlook, solution, power, usual))
+    usual = np.quantile(fitted.misses[rows], _USUAL, axis=0)
+    plan = write_plan(solver, predictor, objective, outlook, solution, power, usual)
+    return Result(memory, plan, since_change)
 
 
 def fit_predictor(job: Job) -> Predictor:
     """Fit the model alone."""
-    random = np.random.default_rng(job.steps)
-    rows = thin(np.vstack([job.memory, job.backlog]), job.task, job.settings.memory, random)
-    return fit_model(job, _sound(rows, job), None, random).predictor
+    return _remember(job, None, np.random.default_rng(job.steps))[1].predictor
 
 
-def fit_model(job: Job, seen: Experience, last: Plan | None, random: np.random.Generator) -> Fitted:
-    coordinates = find_coordinates(job.task, seen.state, seen.next_state)
-    before = History(job.plan.get(LAG, History().lag), last.history.hidden if last else None)
-    history = fit_history(
-        Dataset(job.task, seen, coordinates), job.settings, before, np.random.default_rng(job.steps)
-    )
-    task, felt = history.task(job.task), history.as_felt(seen)
-    if history.hidden:
-        coordinates = find_coordinates(task, felt.state, felt.next_state)
-    # What is left of the delay is sought from where it was.
-    delay = np.clip(job.plan.get(DELAY, NO_DELAY) + before.lag - history.lag, 0, 1)
-    if last and last.history.hidden_names(job.task) != history.hidden_names(job.task):
-        last = None
-    had_grid = last and last.solver == Solver.GRID and len(last.policy.coordinates)
-    networks = last.policy if last and isinstance(last.policy, NetworkPolicy) else None
-    dynamics: Dynamics
-    if (
-        choose_solver(task, len(coordinates), job.settings, had_grid == len(coordinates))
-        == Solver.GRID
-    ):
-        data = Dataset(task, felt, coordinates)
-        dynamics, hindsight = fit_gaussian_dynamics(data, delay, random)
-    else:
-        data = Dataset(task, felt, with_derived(with_turning(coordinates, task, felt), task, felt))
-        dynamics, hindsight = fit_neural_dynamics(
-            data, delay, networks.dynamics if networks else None, updates_for(job, networks), random
-        )
-    readout = Readout.fit(data.coordinates, np.vstack([felt.state, felt.next_state]))
-    return Fitted(Predictor(job.task, history, dynamics, readout), data, hindsight, networks)
+def _remember(
+    job: Job, last: Plan | None, random: np.random.Generator
+) -> tuple[Array, Fitted, int]:
+    """Return the rows to keep, their model, and how many are new if the plant has just changed.
+
+    Rows from before a change count as another run's, so they are believed where the two agree.
+    """
+    task, rows = job.task, np.vstack([job.memory, job.backlog])
+    memory = thin(rows, task, job.settings.memory, random)
+    fitted = fit_model(job, memory, last, random)
+    own = int(np.sum(Experience.of(rows, task).inherited == 0))
+    suspects = min(max(len(job.backlog), _SETTLED), own - _SETTLED)
+    if not (last and task.is_robot and suspects > 0):
+        return memory, fitted, 0
+    if count := rows_since_change(task, last, rows[-suspects:]):
+        rows = np.vstack([as_inherited(rows[:-count]), rows[-count:]])
+        apart = thin(rows, task, job.settings.memory, random)
+        other = fit_model(job, apart, last, random)
+        # A new part of the same plant surprises too, but one model then explains both.
+        if _unexplained(other, count) < _CLEARLY_LESS * _unexplained(fitted, count):
+            return apart, other, count
+    return memory, fitted, 0
 
 
-def _sound(rows: Array, job: Job) -> Experience:
-    rows = without_glitches(rows, job.task)
-    if (largest := np.abs(rows).max()) > _LARGEST:
-        raise Diverged(f"a state or reward reached {largest:.3g}; the planner takes {_LARGEST:g}")
-    seen = Experience.of(rows, job.task)
-    # Another run's rows may be all that is known of this run's plant too.
-    return seen._replace(inherited=seen.inherited * (not seen.inherited.all()))
+def _unexplained(fitted: Fitted, count: int) -> float:
+    data, arrivals = fitted.data, fitted.hindsight.arrivals
+    return _share_missed(data.coordinates, *(x[-count:] for x in (data.start, arrivals, data.end)))
 
 
 def _judge(last: Plan, job: Job) -> tuple[list[tuple[Array, Array]], float | None]:
