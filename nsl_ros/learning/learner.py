@@ -57,6 +57,7 @@ class Learner(abc.ABC):
     temperature = math.nan
     needs_previous = False  # whether `greedy` depends on the previous action
     recall = Recall()  # if it is more than nothing, only `start` acts well
+    is_guided = False  # a baseline leads it to what pays, so it need not seek the unknown
     concerns: tuple[str, ...] = ()  # what the user should know about the plant just now
 
     @property

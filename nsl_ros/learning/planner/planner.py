@@ -106,7 +106,7 @@ class Planner(Learner):
             share = plan.power.share if plan else FIRST_SHARE
             return self._first_moves(state, previous, share, self._steps, random)
         policy = plan.policy
-        curious = self._temper < policy.outlook.curious_share
+        curious = self._temper < policy.outlook.curious_share and not self.is_guided
         noise = self._settings.curiosity * _JITTER / (1 + self._steps / _JITTER_STEPS)
 
         def explore(state: Vector, previous: Vector) -> Vector:
