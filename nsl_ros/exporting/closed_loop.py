@@ -16,8 +16,10 @@ from nsl_ros.runs.policy import Policy
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.task import Array, Vector
 
-# A comparison stops as soon as its interval is clear of the bar, but within these numbers.
-_FEWEST_EPISODES, _MOST_EPISODES, _MOST_STEPS = 20, 200, 20_000
+# A comparison stops once its interval is clear of the bar, or it has this many episodes or steps.
+_MOST_EPISODES, _MOST_STEPS = 200, 20_000
+# A loss that comes seldom does not show in a few episodes, so short ones are played more often.
+_FEWEST_EPISODES, _FEWEST_STEPS = 20, 2000
 _RECORDED_STEPS = 3000
 _ROUNDING = 1e-3  # of an action's range
 
@@ -62,7 +64,7 @@ def share_alike(policy: Policy, graph: Graph, traces: Sequence[Trace]) -> float:
     alike = []
     for trace in traces:
         theirs, ours = policy.start(), graph_actor(graph)
-        previous = _at_rest(policy, trace.states[0])
+        previous = at_rest(policy, trace.states[0])
         for state in map(tuple, trace.states.tolist()):
             action = flatten(theirs(state), policy.task.action_form)
             alike.append(np.all(np.abs(np.subtract(ours(state, previous), action)) <= tolerance))
@@ -75,7 +77,7 @@ def play(
 ) -> Trace:
     rows: list[tuple[Vector, Vector, float]] = []
     state, fault = plant.reset(random), None
-    previous = _at_rest(policy, state)
+    previous = at_rest(policy, state)
     for _ in range(int(min(plant.episode_steps, most))):
         action = actor(state, previous)
         try:
@@ -137,7 +139,7 @@ def compare(
         # An export that is stopped keeps nothing, however little its short episode cost.
         rows.append((earned, earned - size if ours.fault else ours.rewards.sum(), size))
         steps += len(theirs.rewards)
-        if len(rows) < _FEWEST_EPISODES:
+        if len(rows) < _FEWEST_EPISODES or (steps < _FEWEST_STEPS and len(rows) < _MOST_EPISODES):
             continue
         before, after, sizes = np.array(rows).T
         change, margin = mean_interval(((after - before) / (sizes.mean() or 1e-9)).tolist())
@@ -146,5 +148,5 @@ def compare(
             return Comparison(len(rows), *means, 1 + change, margin)
 
 
-def _at_rest(policy: Policy, state: Vector | Array) -> Vector:
+def at_rest(policy: Policy, state: Vector | Array) -> Vector:
     return policy.task.at_rest({name: state[i] for name, i in policy.pose_columns().items()})

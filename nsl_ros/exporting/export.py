@@ -91,6 +91,6 @@ def export(
 
 def _exact(policy: Policy, recorded: Sequence[Trace]) -> Graph | None:
     """Return the learner's own network, if that alone gives the policy's actions."""
-    rule = own_rule(policy.learner)
+    rule = own_rule(policy)
     graph = rule and framed(policy, rule)
     return graph if graph and share_alike(policy, graph, recorded) >= _ALIKE else None

@@ -1,9 +1,10 @@
 """What surrounds every exported policy: its memory, its limits, and what a bad reading does.
 
-The memory holds the action in force, then earlier actions and observations, the latest first, and
-last a flag that is 1 once the episode has begun.
+The memory holds the action in force, then earlier actions and observations, the latest first, then
+whatever a baseline remembers, and last a flag that is 1 once the episode has begun.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nsl_ros.exporting.formulas import blend, carried_width
 from nsl_ros.exporting.graph import Graph, Node, Singles, apply, if_below, join
+from nsl_ros.exporting.parts import parts_of
 from nsl_ros.runs.policy import Policy
 from nsl_ros.task import Array, Task
 
@@ -32,38 +35,51 @@ Rule = Callable[[Window], Node]
 
 def window_size(policy: Policy) -> tuple[int, int]:
     """Return how many states and how many actions a policy's window holds."""
-    states, actions = policy.learner.recall
-    return 1 + states, 1 + actions if policy.needs_previous_action or states or actions else 0
+    learner, baseline, _ = parts_of(policy)
+    states, actions = learner.recall
+    remembers = policy.needs_previous_action or states or actions or baseline
+    return 1 + states, 1 + actions if remembers else 0
 
 
 def framed(policy: Policy, rule: Rule) -> Graph:
-    """Return the whole policy. A reading that is not finite gets the action that does nothing."""
+    """Return the whole policy. Where a number is not finite, the action is to do nothing."""
     task, (states, actions) = policy.task, window_size(policy)
     count, width = len(task.state), len(task.action)
+    _, baseline, plan = parts_of(policy)
     reading = Node("observation", count)
-    is_bad = if_below(apply("abs", reading), _WILDEST, 0, 1).largest()
+    is_bad = _has_wild(reading)
     observation = if_below(is_bad, 0.5, reading, 0)
-    if not actions:
-        wanted = _limited(task, rule(Window([observation], [])), None)
-        return Graph((reading,), {"action": if_below(is_bad, 0.5, wanted, task.rest)})
 
-    memory = Node("memory", actions * width + (states - 1) * count + 1)
-    at_rest = _at_rest(policy, reading)
-    opening = join([*[at_rest] * actions, *[observation] * (states - 1)])
-    past = if_below(memory[-1], 0.5, opening, memory[:-1])
+    def wish(window: Window) -> Node:
+        """A planner that has not yet earned its full power does not get it here either."""
+        if not (plan and plan.allowed):
+            return rule(window)
+        nearest = _nearest(plan.allowed, rule(window))
+        reached = _reachable(plan.allowed, nearest, window.actions)
+        return if_below([bool(a.values) for a in task.action], 0.5, reached, nearest)
+
+    if not actions:
+        wanted = wish(Window([observation], []))
+        action = if_below(is_bad + _has_wild(wanted), 0.5, _nearest(task, wanted), task.rest)
+        return Graph((reading,), {"action": action})
+
     ends = np.cumsum([width] * actions + [count] * (states - 1))
-    parts = [past[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    memory = Node("memory", int(ends[-1]) + (carried_width(baseline) if baseline else 0) + 1)
+    opening = join([*[_at_rest(policy, reading)] * actions, *[observation] * (states - 1)])
+    past = if_below(memory[-1], 0.5, opening, memory[: ends[-1]])
+    parts = [past[start:end] for start, end in itertools.pairwise([0, *ends])]
     window = Window([observation, *parts[actions:]], parts[:actions])
-    previous = window.actions[0]
-    idle = if_below([bool(a.position) for a in task.action], 0.5, task.rest, previous)
-    action = _limited(task, if_below(is_bad, 0.5, rule(window), idle), previous)
-    # A target that is held need not be a listed one.
-    is_held = is_bad * [bool(a.position) for a in task.action]
-    action = if_below(is_held, 0.5, action, previous)
-    latest = [if_below(is_bad, 0.5, observation, state) for state in window.states[1:2]]
-    has_begun = if_below(is_bad, 0.5, 1, memory[-1])
-    kept = [action, *window.actions[:-1], *latest, *window.states[1:-1], has_begun]
-    return Graph((reading, memory), {"action": action, "next_memory": join(kept)})
+    previous, wanted, carried = window.actions[0], wish(window), list[Node]()
+    if baseline:
+        wanted, carried = blend(task, baseline, observation, previous, wanted, memory[ends[-1] :])
+    is_bad += _has_wild(wanted)
+    moved = _reachable(task, _nearest(task, if_below(is_bad, 0.5, wanted, task.rest)), [previous])
+    action = if_below(is_bad * [bool(a.position) for a in task.action], 0.5, moved, previous)
+    # Of a bad step only the action is remembered.
+    rest = join([*window.states[:-1], *carried, memory[-1] * 0 + 1])
+    rest = if_below(is_bad, 0.5, rest, memory[actions * width :])
+    remembered = join([action, *window.actions[:-1], rest])
+    return Graph((reading, memory), {"action": action, "next_memory": remembered})
 
 
 def on_episode(policy: Policy, rule: Rule) -> Callable[[Array, Array], Singles]:
@@ -91,6 +107,10 @@ def largest_changes(task: Task) -> Array:
     return np.array([min(action.max_rate * task.period, _WILDEST) for action in task.action])
 
 
+def _has_wild(numbers: Node) -> Node:
+    return if_below(apply("abs", numbers), _WILDEST, 0, 1).largest()
+
+
 def _at_rest(policy: Policy, reading: Node) -> Node:
     task, columns = policy.task, policy.pose_columns()
     poses = reading[[columns[a.position] if a.position else 0 for a in task.action]]
@@ -98,21 +118,22 @@ def _at_rest(policy: Policy, reading: Node) -> Node:
     return if_below([bool(a.position) for a in task.action], 0.5, safe, poses)
 
 
-def _limited(task: Task, wanted: Node, previous: Node | None) -> Node:
+def _nearest(task: Task, wanted: Node) -> Node:
     low, high = np.array([(action.low, action.high) for action in task.action]).T
-    parts = [wanted[i] for i in range(wanted.width)]
-    allowed = wanted.clip(_toward(low, high), _toward(high, low))
-    if any(action.values for action in task.action):
-        allowed = join(
-            (apply("abs", part - action.values) * -1).choose(action.values)
-            if action.values
-            else allowed[i]
-            for i, (action, part) in enumerate(zip(task.action, parts, strict=True))
-        )
-    if previous is None or all(action.max_rate == math.inf for action in task.action):
-        return allowed
+    within = wanted.clip(_toward(low, high), _toward(high, low))
+    if not any(action.values for action in task.action):
+        return within
+    return join(
+        (apply("abs", within[i] - a.values) * -1).choose(a.values) if a.values else within[i]
+        for i, a in enumerate(task.action)
+    )
+
+
+def _reachable(task: Task, wanted: Node, actions: Sequence[Node]) -> Node:
+    if all(action.max_rate == math.inf for action in task.action):
+        return wanted
     change = largest_changes(task)
-    return allowed.clip(previous - change, previous + change)
+    return wanted.clip(actions[0] - change, actions[0] + change)
 
 
 def _toward(limits: Array, others: Array) -> ArrayLike:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Union
 
@@ -27,11 +28,12 @@ ELEMENTWISE = {
     "minimum": Elementwise(np.minimum, "Min", "fminf({}, {})"),
     "maximum": Elementwise(np.maximum, "Max", "fmaxf({}, {})"),
     "abs": Elementwise(np.abs, "Abs", "fabsf({})"),
-    "floor": Elementwise(np.floor, "Floor", "floorf({})"),
-    "sqrt": Elementwise(np.sqrt, "Sqrt", "sqrtf({})"),
-    "exp": Elementwise(np.exp, "Exp", "expf({})"),
-    "sin": Elementwise(np.sin, "Sin", "sinf({})"),
-    "tanh": Elementwise(np.tanh, "Tanh", "tanhf({})"),
+    "power": Elementwise(np.power, "Pow", "powf({}, {})"),
+    **{
+        name: Elementwise(getattr(np, name), name.title(), f"{name}f({{}})")
+        for name in ("floor", "sqrt", "exp", "log", "sin", "cos", "tanh")
+    },
+    "atan": Elementwise(np.arctan, "Atan", "atanf({})"),
     "less": Elementwise(np.less, "Less", "{} < {}"),  # only as the condition of `where`
     "where": Elementwise(np.where, "Where", "{} != 0 ? {} : {}"),
 }
@@ -115,6 +117,20 @@ def if_below(value: Operand, limit: Operand, then: Operand, otherwise: Operand) 
     return apply("where", apply("less", value, limit), then, otherwise)
 
 
+def wrapped(x: Node, turn: ArrayLike = math.tau) -> Node:
+    """Take off whole turns, to leave at most half of one."""
+    return x - apply("floor", x / turn + 0.5) * turn
+
+
+def atan2(y: Node, x: Node) -> Node:
+    """ONNX has none. The half angle's tangent is written in the way that cancels least."""
+    length = apply("sqrt", x * x + y * y)
+    is_level = if_below(0, apply("abs", y), 0, 1)
+    behind = if_below(is_level, 0.5, apply("atan", (length - x) / y) * 2, math.pi)
+    ahead = if_below(is_level, 0.5, apply("atan", y / (length + x)) * 2, 0)
+    return if_below(x, 0, behind, ahead)
+
+
 def join(parts: Iterable[Node]) -> Node:
     """Put rows side by side. Each must depend on an input, so that it has the batch's length."""
     kept = tuple(part for part in parts if part.width)
@@ -137,6 +153,11 @@ class Graph:
             else:
                 ordered[waiting.pop()] = None
         return list(ordered)[len(self.inputs) :]
+
+    @property
+    def size(self) -> int:
+        """How many numbers it holds."""
+        return sum(step.numbers.size for step in self.steps)
 
     def width(self, name: str) -> int:
         """Return the width of an input, or 0 if there is none of this name."""

@@ -4,6 +4,7 @@ This is DAgger (Ross, Gordon and Bagnell, 2011). The policy is a black box, so a
 """
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -19,11 +20,13 @@ from nsl_ros.runs.policy import Policy
 from nsl_ros.task import Task, Vector
 
 # The rounds of practice before each comparison. A student that fails one practises on.
-_ROUNDS = (2, 4, 8)
-_ROUND_STEPS, _LONGEST_EPISODE = 2000, 500
+_ROUNDS = (4, 6, 10)
+_ROUND_STEPS = 2000
+# Most of an episode may be spent holding still, so most practice ones are cut to a share of it.
+_SHARES, _LONGEST_EPISODE = (1, 0.25, 0.25, 0.5, 0.25), 500
 _UPDATES = 1000
 # The chances, in turn, that a practice episode's step takes a random action.
-_STUMBLES = (0.0, 0.05, 0.15)
+_STUMBLES = (0.0, 0.1, 0.25)
 
 
 def imitate(
@@ -40,13 +43,15 @@ def imitate(
         student.show(trace.states, trace.previous)
     graph = framed(policy, student.study(_UPDATES))
     stumbles = itertools.cycle(_STUMBLES)
+    longest = min(plant.episode_steps, _LONGEST_EPISODE)
+    lengths = itertools.cycle([math.ceil(share * longest) for share in _SHARES])
     for attempt, rounds in enumerate(_ROUNDS, 1):
         for left in reversed(range(rounds)):
             steps = 0
             while steps < _ROUND_STEPS:
                 actor = _stumbling(policy.task, graph_actor(graph), next(stumbles), random)
                 start = np.random.default_rng(next(seeds))
-                trace = play(policy, plant, actor, start, _LONGEST_EPISODE)
+                trace = play(policy, plant, actor, start, next(lengths))
                 student.show(trace.states, trace.previous)
                 steps += len(trace.states)
             graph = framed(policy, student.study(_UPDATES * (1 if left else 3)))

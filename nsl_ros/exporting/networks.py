@@ -6,21 +6,36 @@ import math
 import numpy as np
 
 from nsl_ros.exporting.frame import Rule, Window
-from nsl_ros.exporting.graph import Node, apply, if_below
-from nsl_ros.learning.learner import Learner
+from nsl_ros.exporting.graph import Node, apply, atan2, if_below, join, wrapped
+from nsl_ros.exporting.parts import parts_of
+from nsl_ros.learning.planner.actions import is_unordered
+from nsl_ros.learning.planner.model.coordinates import Coordinates
+from nsl_ros.learning.planner.plan import Plan
 from nsl_ros.learning.planner.regression.perceptron import Perceptron
+from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.rbf import Axis
 from nsl_ros.learning.sarsa import Sarsa
-from nsl_ros.task import Array
+from nsl_ros.runs.policy import Policy
+from nsl_ros.task import Array, Task
 
-# In widths of a unit. Further out the nearest unit has taken all.
-_REACH = 1e3
+# Inputs span a few units. A wild one is cut to this, as the learners cut it.
+_FAR = 1e3
 
 
-def own_rule(learner: Learner) -> Rule | None:
-    """Return the greedy action as the learner's network gives it, if it acts by one."""
+def own_rule(policy: Policy) -> Rule | None:
+    """Return the greedy action as the learner's network gives it, if it acts by that alone."""
+    learner, baseline, plan = parts_of(policy)
+    if baseline and not (baseline.authority.share and learner.has_policy):
+        return lambda window: window.actions[0]  # it has no say
     if isinstance(learner, Sarsa):
         return functools.partial(_sarsa, learner)
+    return actor_rule(plan) if plan and not (plan.shield or plan.history.lag[0]) else None
+
+
+def actor_rule(plan: Plan | None) -> Rule | None:
+    """Return what the gradient solver's network asks for, before any shield or look ahead."""
+    if plan and isinstance(plan.policy, NetworkPolicy):
+        return functools.partial(_actor, plan.policy, plan.history.hidden)
     return None
 
 
@@ -34,6 +49,65 @@ def perceptron(network: Perceptron, inputs: Node) -> Node:
 
 def _respond(sums: Node) -> Node:
     return sums * (apply("tanh", sums) + 1)
+
+
+def _actor(policy: NetworkPolicy, hidden: Coordinates | None, window: Window) -> Node:
+    task, state = policy.task, window.states[0]
+    if hidden:
+        change = _points(hidden, state) - _points(hidden, window.states[1])
+        state = join([state, if_below(hidden.angle, 0.5, change, wrapped(change))])
+    points = _points(policy.coordinates, state)
+    inputs = [_features(policy.coordinates, points)]
+    if policy.needs_previous:
+        servos = policy.dynamics.servos
+        leads = _action_features(task, window.actions[0]) - points.affine(servos.poses)
+        turned = wrapped(leads, np.where(servos.turns, servos.turns, 1))
+        inputs.append(if_below(0, servos.turns, turned, leads) * servos.gains)
+    never_curious = state[0] * 0
+    outputs = perceptron(policy.networks.actor, join([*inputs, never_curious]).clip(-_FAR, _FAR))
+    parts, first = [], 0
+    for i, action in enumerate(task.action):
+        half, step = (action.high - action.low) / 2, policy.networks.steps[first]
+        if is_unordered(action):
+            parts.append(outputs[first : first + len(action.values)].choose(action.values))
+        else:
+            origin = window.actions[0][i] if step else action.low + half
+            parts.append(apply("tanh", outputs[first]) * (half * (step or 1)) + origin)
+        first += len(action.values) if is_unordered(action) else 1
+    return join(parts)
+
+
+def _points(coordinates: Coordinates, state: Node) -> Node:
+    points = state[coordinates.column] * coordinates.gain
+    if (coordinates.sine < 0).all():
+        return points
+    return if_below(coordinates.sine, 0, points, atan2(state[coordinates.sine], points))
+
+
+def _features(coordinates: Coordinates, points: Node) -> Node:
+    plain, waves = ~coordinates.angle, coordinates.owner[np.sum(~coordinates.angle) :]
+    scaled = (points - coordinates.centre) / coordinates.radius
+    parts = [scaled[plain]]
+    if len(waves):
+        parts.append(apply("sin", points[waves] + np.resize([math.pi / 2, 0], len(waves))))
+    features = join(parts)
+    if not (derived := coordinates.derived):
+        return features
+    factors = join([points[0] * 0 + 1, features])
+    terms = factors[derived.pairs[:, 0]] * factors[derived.pairs[:, 1]]
+    return join([features, terms.affine(_unbiased(derived.weights))])
+
+
+def _action_features(task: Task, actions: Node) -> Node:
+    parts = []
+    for i, action in enumerate(task.action):
+        half = (action.high - action.low) / 2
+        if is_unordered(action):
+            nearness = apply("abs", actions[i] - action.values) * -1
+            parts.append(nearness.choose(np.eye(len(action.values))))
+        else:
+            parts.append((actions[i] - (action.low + half)) / (half or 1))
+    return join(parts)
 
 
 def _sarsa(learner: Sarsa, window: Window) -> Node:
@@ -54,7 +128,7 @@ def _heights(axis: Axis, x: Node) -> Node:
     """-(z - c)² is 2 c z - c², but for a term that all units share."""
     middle = axis.centres.mean()
     centres = (axis.centres - middle) / axis.sigma
-    z = ((x - middle) / axis.sigma).clip(centres[0] - _REACH, centres[-1] + _REACH)
+    z = ((x - middle) / axis.sigma).clip(centres[0] - _FAR, centres[-1] + _FAR)
     exponents = z.affine([2 * centres, -(centres**2)])
     return apply("exp", exponents - exponents.largest())
 

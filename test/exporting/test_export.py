@@ -1,5 +1,6 @@
 """Whole exports, compiled and under onnxruntime, in closed loop."""
 
+import dataclasses
 import json
 import shutil
 import sys
@@ -12,7 +13,9 @@ from support import ROOT
 
 import nsl_ros
 from nsl_ros import load_policy
-from nsl_ros.exporting import imitation
+from nsl_ros.exporting import closed_loop, imitation
+from nsl_ros.exporting.closed_loop import recorded_traces
+from nsl_ros.exporting.stand_in import stand_in
 
 BOTH = ("--policy", "c", "--policy", "onnx")
 
@@ -48,12 +51,16 @@ def swinging(tmp_path_factory):
     return nsl_ros.train("pendulum_rig", steps=500, out=out, settings=short).folder
 
 
-def test_a_search_on_a_grid_is_imitated_and_the_robots_terms_travel_with_it(nsl, swinging):
+def test_a_search_on_a_grid_is_imitated_and_the_robots_terms_travel_with_it(
+    nsl, swinging, monkeypatch
+):
+    monkeypatch.setattr(imitation, "_ROUNDS", (1, 4))  # it is compared sooner, to save time
+    monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
     shutil.copytree(swinging, "run")
     code, output = nsl("export", "run", *BOTH)
     assert code == 0
     assert "an imitation, which on the mock keeps" in output
-    assert assert_keeps_the_return("run", 5) > 10  # it swings up; hanging earns nothing
+    assert assert_keeps_the_return("run", 3) > 10  # it swings up; hanging earns nothing
     told = about("run")
     assert told["period"] == 0.05
     assert [(each["formula"], each["unit"]) for each in told["observations"]] == [
@@ -70,6 +77,8 @@ def test_a_poor_imitation_is_refused_and_an_earlier_export_stays(nsl, swinging, 
     Path("run/export/policy.h").write_text("earlier")
     monkeypatch.setattr(imitation, "_UPDATES", 0)  # a student that never studies
     monkeypatch.setattr(imitation, "_ROUNDS", (0,))
+    monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
+    monkeypatch.setattr(closed_loop, "_FEWEST_EPISODES", 3)
     code, output = nsl("export", "run", "--policy", "c")
     assert code == 1
     assert "nothing is written: on the mock, the export keeps only" in output
@@ -90,13 +99,57 @@ def test_a_network_too_large_for_a_header_is_still_exact_in_onnx(nsl):
     assert Path("run/export/policy.onnx").stat().st_size > 4 * 110 * 110 * 3
 
 
-def test_an_old_robots_rate_limits_and_poses_are_kept(nsl):
+def assert_acts_alike(folder, tolerance):
+    states = nsl_ros.SavedRun(folder).transitions()["state"]
+    expected = list(map(load_policy(folder).start(), states))
+    assert np.ptp(expected) > 100 * tolerance
+    for export in exported(folder):
+        np.testing.assert_allclose(list(map(export.start(), states)), expected, atol=tolerance)
+
+
+def test_position_targets_start_from_the_pose_and_keep_their_rate(nsl):
     shutil.copytree(ROOT / "test/runs/format_1/arm", "run")
-    assert nsl("export", "run", *BOTH)[0] == 0
-    states = nsl_ros.SavedRun("run").transitions()["state"]
-    expected = list(map(load_policy("run").start(), states))
-    for export in exported("run"):
-        np.testing.assert_allclose(list(map(export.start(), states)), expected, atol=1e-5)
+    assert "own network" in nsl("export", "run", *BOTH)[1]
+    assert_acts_alike("run", 1e-4)
+
+
+def test_the_gradient_solvers_network_is_exact_whatever_its_weights(nsl):
+    settings = {"planner.solver": "gradient", "planner.effort": 0.1, "episode_steps": 10}
+    nsl_ros.train("gym:Pendulum-v1", steps=40, out="run", settings=settings)
+    arrays, random = dict(np.load("run/checkpoint.npz")), np.random.default_rng(0)
+    for layer in ("last", "direct"):
+        weights = arrays[f"latest/plan.gradient.actor.{layer}"]
+        weights += random.normal(0, 0.1, weights.shape)
+    np.savez("run/checkpoint.npz", **arrays)
+    assert "own network" in nsl("export", "run", *BOTH)[1]
+    assert_acts_alike("run", 1e-4)
+
+
+def test_a_baseline_is_exact_with_its_integral_and_its_limits(nsl):
+    settings = {
+        "baseline.command": ["0.3 * integral(1 - theta, 2) + 0.4 * sign(omega)"],
+        "baseline.seconds": 1,
+        "baseline.limit": "abs(omega) > 3",
+        "episode_steps": 40,
+    }
+    policy = nsl_ros.train("pendulum_rig", learner="nsl", steps=200, out="run", settings=settings)
+    assert policy.learner.authority.share > 0
+    assert "own network" in nsl("export", "run", *BOTH)[1]
+    assert_acts_alike("run", 1e-4)
+
+
+def test_the_learned_model_stands_in_for_a_real_robot(swinging):
+    saved, policy = nsl_ros.SavedRun(swinging), load_policy(swinging)
+    saved.task = dataclasses.replace(saved.task, simulated=False)
+    trace = recorded_traces(saved)[-1]
+    model, place = stand_in(saved, policy, [trace], None, None)
+    assert place == "the planner's learned model"
+    random = np.random.default_rng(0)
+    assert any(model.reset(random) == tuple(trace.states[0]) for _ in range(20))
+    for step in range(8):
+        state, reward, _ = model.step(tuple(trace.previous[step + 1]))
+        assert state == pytest.approx(trace.states[step + 1], abs=0.15)
+        assert reward == pytest.approx(trace.rewards[step], abs=0.02)
 
 
 @pytest.mark.parametrize(

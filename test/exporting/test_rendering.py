@@ -1,5 +1,6 @@
 """numpy, ONNX and C agree on any graph, and what surrounds a rule keeps its promises."""
 
+import itertools
 import json
 import math
 import subprocess
@@ -12,8 +13,10 @@ from exports import C99, Compiled, Onnx
 
 from nsl_ros.exporting import c_header, onnx_model
 from nsl_ros.exporting.about import describe
+from nsl_ros.exporting.formulas import evaluate
 from nsl_ros.exporting.frame import framed, on_episode
-from nsl_ros.exporting.graph import ELEMENTWISE, Graph, Node, apply, if_below, join
+from nsl_ros.exporting.graph import ELEMENTWISE, Graph, Node, apply, atan2, if_below, join
+from nsl_ros.learning.known.program import CONSTANT, INPUT, OPERATIONS, Program, Step
 from nsl_ros.settings.declared import Settings
 from nsl_ros.task import Action, Task, Variable
 
@@ -44,7 +47,9 @@ def remembering(states, actions):
 def test_every_operation_means_the_same_everywhere():
     random, x = np.random.default_rng(0), Node("observation", 3)
     parts = [
-        *(apply(name, x) for name in ("floor", "exp", "sin", "tanh")),
+        *(apply(name, x) for name in ("floor", "exp", "sin", "cos", "tanh")),
+        apply("power", x, 3) + apply("log", x * x + 1),
+        atan2(x, x[0]),
         apply("sqrt", apply("abs", x)),
         (x + x[0] - [1, 2, 3]) * x / 7,
         x.clip(-0.5, x[2]),
@@ -115,3 +120,17 @@ def test_names_stay_text_and_the_header_serves_several_files():
     in_comment = json.loads(header[header.index("\n{") : header.index("*/")])["observations"]
     in_model = json.loads(onnx.session.get_modelmeta().custom_metadata_map["observations"])
     assert [each["name"] for each in in_comment] == [each["name"] for each in in_model] == names
+
+
+def test_every_operation_of_a_formula_gives_what_the_formula_does():
+    arities = {"if": 3, "atan2": 2, "hypot": 2, "min": 2, "max": 2, "USub": 1}
+    steps = [Step(INPUT, (), column) for column in range(3)] + [Step(CONSTANT, (), 2.5)]
+    for name in OPERATIONS:
+        steps.append(Step(name, (0, 1, 2)[: arities.get(name, 1 if name.islower() else 2)]))
+    program, x = Program(steps, range(3, len(steps))), Node("observation", 3)
+    rows = np.array(list(itertools.product([-4, -0.75, 0, 0.5, 1, 3], repeat=3)))
+    expected = program(rows)
+    has_answer = np.isfinite(expected)
+    for export in rendered(Graph((x,), {"action": evaluate(program, x)})):
+        results = np.array(list(map(export.start(), rows)))
+        np.testing.assert_allclose(results[has_answer], expected[has_answer], 1e-5, 1e-5)
