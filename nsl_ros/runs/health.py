@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from nsl_ros.errors import NslError
 from nsl_ros.learning.learner import Model
+from nsl_ros.learning.planner.history import MAX_DELAY
 from nsl_ros.runs import records
 from nsl_ros.runs.catalog import make_learner
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.records import Rows
-from nsl_ros.task import Array, Outcome, Task
+from nsl_ros.runs.stretches import delay_beyond, difference, states_of, stretches
+from nsl_ros.task import Array, Task
 
 _MOST_ROWS, _FEWEST_ROWS = 2500, 60
 _HELD_OUT = 0.2
@@ -98,7 +100,7 @@ def examine(saved: SavedRun) -> Health | None:
     if len(rows) < _FEWEST_ROWS:
         rows = np.array(saved.inherited()[-_MOST_ROWS:])
     cut = round((1 - _HELD_OUT) * len(rows))
-    every, tested = _stretches(rows), _stretches(rows[cut:])
+    every, tested = stretches(rows), stretches(rows[cut:])
     if len(rows) < _FEWEST_ROWS or not tested:
         return None
     steps = records.with_next_actions(records.unpack(rows[:cut]))
@@ -120,6 +122,7 @@ def examine(saved: SavedRun) -> Health | None:
         sizes = (_size([_changes(task, own, steps) for own in part]) for part in (every, tested))
         return np.maximum(*sizes)
 
+    longer = delay_beyond(task, every, MAX_DELAY)  # the model looks only a little past its limit
     return Health(
         task=task,
         fitted=len(taught),
@@ -130,46 +133,29 @@ def examine(saved: SavedRun) -> Health | None:
         ahead_error=_size(lasts),
         ahead_motion=motion(ahead),
         noise=_sensor_noise(singles),
-        delay=model.delay,
-        delay_is_too_long=model.delay_is_too_long,
+        delay=longer or model.delay,
+        delay_is_too_long=bool(longer) or model.delay_is_too_long,
         hidden=model.hidden,
         at_limits=_at_limits(task, rows[cut:]["applied"]),
         forecasts=_forecasts(model, longest[:_MOST_SHOWN], ahead),
     )
 
 
-def _stretches(rows: Rows) -> list[Rows]:
-    """Split rows where an episode ends or a step is missing. A failure may hold a crash."""
-    is_sound = ~np.isin(rows["outcome"], (Outcome.FAILURE, Outcome.ABORTED))
-    rows = rows[is_sound & np.isfinite(rows["state"]).all(axis=1)]
-    breaks = (np.diff(rows["episode"]) != 0) | (np.diff(rows["step"]) != 1)
-    return [stretch for stretch in np.split(rows, np.flatnonzero(breaks) + 1) if len(stretch)]
-
-
-def _states(stretch: Rows) -> Array:
-    return np.vstack([stretch["state"][:1], stretch["next_state"]])
-
-
-def _difference(task: Task, to: Array, start: Array) -> Array:
-    angles = [variable.angle for variable in task.state]
-    return np.where(angles, (to - start + math.pi) % math.tau - math.pi, to - start)
-
-
 def _changes(task: Task, stretch: Rows, steps: int) -> Array:
-    states = _states(stretch)
-    return _difference(task, states[steps:], states[:-steps])
+    states = states_of(stretch)
+    return difference(task, states[steps:], states[:-steps])
 
 
 def _errors(task: Task, model: Model, stretch: Rows, steps: int) -> Array:
     """Return the error at the end of a forecast from each state that has enough steps after it."""
-    states = _states(stretch)
+    states = states_of(stretch)
     starts = np.arange(len(states) - steps)
     predicted = model.forecast(states, stretch["applied"], starts, steps)
-    return _difference(task, states[steps:], predicted[:, -1])
+    return difference(task, states[steps:], predicted[:, -1])
 
 
 def _forecasts(model: Model, stretch: Rows, steps: int) -> Forecasts:
-    states = _states(stretch)
+    states = states_of(stretch)
     starts = np.arange(0, len(states) - steps, steps)
     return Forecasts(states, starts, model.forecast(states, stretch["applied"], starts, steps))
 

@@ -94,7 +94,7 @@ class Board:
         if beliefs and len(curve.numbers) and not self._motion.jumping:
             newer = heard.numbers > curve.numbers[-1]
             curve = Curve(*(np.append(a, b[newer]) for a, b in zip(curve, heard, strict=True)))
-        title = f"{printable(task.name or 'plant', 30)} ({printable(self.run.learner, 20)})"
+        title = f"{printable(self.scene.title or 'plant', 30)} ({printable(self.run.learner, 20)})"
         titles = {"plant": label(title, (_PLANT_AT[0], 0, 1.58), 0.115, palette.INK)}
         if beliefs:
             colour = _VERDICT_COLOURS.get(beliefs.verdict.state, palette.INK)

@@ -10,11 +10,14 @@ from hypothesis import strategies as st
 from scripted import Scripted
 
 from nsl_ros.plants.plant import Plant
+from nsl_ros.robot.meaning import Meaning
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
 from nsl_ros.runs.health import examine
+from nsl_ros.runs.request import resolve
 from nsl_ros.runs.statistics import difference_interval
 from nsl_ros.runs.verdict import words
 from nsl_ros.runs.verdict.diagnosis import diagnose
+from nsl_ros.runs.verdict.formulas import unseen_signals
 from nsl_ros.runs.verdict.judge import State, final_streak, judge
 from nsl_ros.runs.verdict.ranking import conclusion
 from nsl_ros.task import Action, Outcome, Task, Variable
@@ -142,16 +145,18 @@ class Lag(Plant):
     task = Task(0.1, (Variable("x", -1, 1),), (Action("push", -1, 1),))
     episode_steps = 40
 
-    def __init__(self, noise=0.0, wind=0.0):
-        self._noise, self._wind = noise, wind
+    def __init__(self, noise=0.0, wind=0.0, delay=0):
+        self._noise, self._wind, self._delay = noise, wind, delay
 
     def reset(self, random):
         self._random, self._x, self._gust = random, 0.0, 0.0
+        self._pushes = [0.0] * self._delay
         return (0.0,)
 
     def step(self, action):
         self._gust = 0.5 * self._gust + self._random.normal(0, self._wind)
-        self._x += 0.1 * (action[0] - 0.3 * self._x) + self._gust
+        self._pushes.append(action[0])
+        self._x += 0.1 * (self._pushes.pop(0) - 0.3 * self._x) + self._gust
         return (self._x + self._random.normal(0, self._noise),), -abs(self._x), Outcome.RUNNING
 
 
@@ -193,6 +198,21 @@ def test_noise_is_measured_and_told_from_a_missing_variable(random_walk):
     assert health.noise[0] == pytest.approx(0.05, rel=0.3)
     assert "x is too noisy" in reason_if_stuck(noisy, health)
     assert "the state lacks something that moves x" in reason_if_stuck(windy, examine(windy))
+
+
+@pytest.mark.parametrize("delay", [3, 7, 12])
+def test_a_delay_is_measured_and_blamed_when_it_is_too_long(random_walk, delay):
+    saved = random_walk(Lag(delay=delay))
+    health = examine(saved)
+    assert health.delay == pytest.approx(delay, abs=1)
+    assert (" late" in reason_if_stuck(saved, health)) == health.delay_is_too_long == (delay > 5)
+
+
+def test_a_signal_that_is_paid_for_but_not_in_the_state_is_named():
+    settings = resolve(["cartpole_robot"], {}).settings.robot
+    for dropped, unseen in (((), []), (("omega",), []), (("theta", "omega"), ["theta", "omega"])):
+        state = {name: own for name, own in settings.state.items() if name not in dropped}
+        assert unseen_signals(Meaning(dataclasses.replace(settings, state=state))) == unseen
 
 
 def test_a_learner_with_no_model_or_too_few_steps_has_no_health(car_run, make_run):

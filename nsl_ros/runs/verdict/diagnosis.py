@@ -10,6 +10,7 @@ from nsl_ros.runs.episode_table import FINAL_EPISODES
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.health import Health
 from nsl_ros.runs.verdict import words
+from nsl_ros.runs.verdict.formulas import meaning_of, unseen_signals
 from nsl_ros.runs.verdict.judge import State, Verdict
 from nsl_ros.runs.verdict.scores import Aim
 from nsl_ros.task import Outcome
@@ -67,6 +68,16 @@ def _delay(case: _Case) -> Diagnosis | None:
     return Diagnosis(
         f"commands take effect over {seconds:.2g} s late, more than the planner allows for",
         "shorten the delay, or lengthen the period",
+    )
+
+
+def _unseen(case: _Case) -> Diagnosis | None:
+    meaning = meaning_of(case.saved)
+    if not (meaning and (names := ", ".join(unseen_signals(meaning)))):
+        return None
+    return Diagnosis(
+        f"the state lacks {names}, on which the reward or the goal depends",
+        f"add {names} to the state",
     )
 
 
@@ -158,6 +169,7 @@ def _unexplained(case: _Case) -> Diagnosis:
 
 # From what spoils everything after it, to what is left when all else is sound.
 _SUSPECTS: tuple[Callable[[_Case], Diagnosis | None], ...] = (
+    _unseen,
     _no_reward,
     _poor_model,
     _unknown_ends,

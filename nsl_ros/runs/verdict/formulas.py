@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nsl_ros.errors import NslError
-from nsl_ros.formula import Scope
+from nsl_ros.formula import Formula, Scope
 from nsl_ros.robot.fault import Fault
 from nsl_ros.robot.meaning import Meaning, holds
 from nsl_ros.runs.folder import SavedRun
@@ -46,6 +46,20 @@ def best_pay(meaning: Meaning, rows: Rows) -> float:
         if (pay := _pay(meaning, tried)) > best:
             point, best = tried, pay
     return best
+
+
+def unseen_signals(meaning: Meaning) -> list[str]:
+    """Return the signals that the reward or the goal needs, and that the state does not show.
+
+    The planner works out a joint's speed from its position, so that counts as shown.
+    """
+    sources = meaning.settings.signals
+    formulas = [Formula("state", name, [name]) for name in meaning.settings.state]
+    shown = {name for formula in formulas for name in meaning.signals_behind(formula)}
+    joints = {sources[name].joint for name in shown if sources[name].field == "position"} - {""}
+    paid = filter(None, (meaning.reward, meaning.goal))
+    needed = dict.fromkeys(name for formula in paid for name in meaning.signals_behind(formula))
+    return [name for name in needed if name not in shown and sources[name].joint not in joints]
 
 
 def cause_of_failure(meaning: Meaning, row: Rows) -> str:

@@ -28,6 +28,7 @@ _LOOK_BACK, _LUCK, _USUALLY = 10, 0.01, 0.85
 _PATIENT_EPISODES = 6
 _PATIENCE_WITH_A_MODEL, _PATIENCE = 250, 5000
 _LEAST_GAIN = 0.05  # of the range of a run's returns
+_TOO_LATE = "plan.history.excess"  # the saved delay, if it is beyond the planner's limit
 _LONGEST_WAIT = 300.0  # s
 
 
@@ -82,6 +83,8 @@ def judge(saved: SavedRun) -> Verdict:
         state = State.BASELINE
     elif frozen:
         state = State.STUCK if len(own) >= _SHORTEST_STREAK else State.TOO_EARLY
+    elif not is_short and saved.checkpoint.latest.arrays.get(_TOO_LATE, 0):
+        state = State.STUCK  # whatever it still gains
     elif rising or _succeeds_more_often(own, own_successes):
         state = State.IMPROVING
     elif is_short or successes[-_SHORTEST_STREAK:].all():

@@ -68,7 +68,7 @@ class OwnRobot(Scene):
         super().__init__(task, seen, axes or _paid_for(task))
         self.joints = {name: (own[0], own[1]) for name, own in body.joints.items()}
         self._body, self._model = body, parse_urdf(body.urdf)
-        links = self._model.links.values()
+        self.title, links = self._model.name, self._model.links.values()
         parts = [part for link in links for part in self._parts_of(link, full_meshes)]
         self._parts = parts[:_MOST_PARTS]
         # A link that has shapes, but none that can be drawn, is shown as sticks to its joints.

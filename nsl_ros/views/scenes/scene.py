@@ -30,7 +30,7 @@ class Scene(abc.ABC):
     placing: Placing | None = None  # from metres to the stage, if it is drawn true to life
 
     def __init__(self, task: Task, seen: Array, axes: Sequence[str] = ()) -> None:
-        self.task = task
+        self.task, self.title = task, task.name
         self.axes = axes or self.axes
         self.plane = Plane.through(task, self.axes, seen)
         self.poses = Poses(task, self.angle_signals)
