@@ -8,6 +8,8 @@ from nsl_ros.cli import common
 from nsl_ros.errors import NslError, shown
 from nsl_ros.options import RUN_OPTIONS
 from nsl_ros.paths import user_path
+from nsl_ros.runs.folder import SavedRun
+from nsl_ros.runs.health import examine
 from nsl_ros.runs.importing import Import, Reading, is_parameter_file
 
 
@@ -53,7 +55,12 @@ def run(arguments: argparse.Namespace) -> None:
     work = Import(common.request_from(arguments), Reading(topics, columns, arguments.hold))
     lines = [line for path in paths for line in work.read(path)]
     print("\n".join([*lines, *work.thin_spots()]), flush=True)
-    print(f"Run folder: {work.learn()}")
+    saved = SavedRun(work.learn())
+    health = examine(saved)
+    print(f"Model: {health.summary()}" if health else "Model: none was tested.")
+    if saved.settings.baseline.command:
+        print("The baseline drives until a run from this one has earned the learner authority.")
+    print(f"Run folder: {saved.path}")
 
 
 def _pairs(option: str, texts: list[str]) -> dict[str, str]:

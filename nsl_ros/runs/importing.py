@@ -26,9 +26,6 @@ from nsl_ros.runs.records import RowFormat, Rows
 from nsl_ros.runs.request import Request
 from nsl_ros.runs.run import Run
 
-# What `nsl import` printed. Only an imported run has it.
-ACCOUNT = "imported.txt"
-
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 _METADATA = "metadata.yaml"
 
@@ -121,7 +118,9 @@ class Import:
             recorder.rows.append(rows.tobytes())
             recorder.lines.extend(episode.line() for episode in self._episodes)
             recorder.create(run.checkpoint(), None)
-            (path / ACCOUNT).write_text("\n".join([*self.account, ""]), errors="backslashreplace")
+            (path / folder.ACCOUNT).write_text(
+                "\n".join([*self.account, ""]), errors="backslashreplace"
+            )
             checkpoint = dataclasses.replace(run.checkpoint(), closed=True)
         finally:
             recorder.close(checkpoint)

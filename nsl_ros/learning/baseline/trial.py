@@ -18,11 +18,11 @@ _MOST_ROWS = 5000
 class Trial:
     def __init__(self, task: Task, seconds: float) -> None:
         self._task, self._seconds = task, seconds
-        self.steps, self._reward = 0, 0.0
+        self.steps, self.reward = 0, 0.0
         # The state and the action in force, before and after each step; and its reward.
         self._rows: list[Vector] = []
         self._width = 2 * (len(task.state) + len(task.action)) + 1
-        self._episodes: list[Vector] = []  # the return and the outcome of each
+        self.episodes: list[Vector] = []  # the return and the outcome of each
         self._saved: Arrays = {}
         self.begin_episode()
 
@@ -33,13 +33,13 @@ class Trial:
         """Take in a step, and say whether it was the last."""
         self._saved = {}
         self.steps += 1
-        self._reward += step.reward
+        self.reward += step.reward
         self._return += step.reward
         if len(self._rows) < _MOST_ROWS:
             before, after = step.state + step.previous, step.next_state + step.action
             self._rows.append((*before, *after, step.reward))
         if step.outcome:
-            self._episodes.append((self._return, step.outcome))
+            self.episodes.append((self._return, step.outcome))
         needed = self._seconds * (1 if step.outcome else _LONGEST)
         return self.steps * self._task.period >= needed - 1e-9
 
@@ -58,14 +58,16 @@ class Trial:
     def save(self) -> Arrays:
         self._saved = self._saved or {
             ROWS: np.array(self._rows, float).reshape(-1, self._width),
-            EPISODES: np.array(self._episodes, float).reshape(-1, 2),
-            TOTALS: np.array([self.steps, self._reward]),
+            EPISODES: np.array(self.episodes, float).reshape(-1, 2),
+            TOTALS: np.array([self.steps, self.reward]),
         }
         return self._saved
 
     def restore(self, arrays: Arrays) -> None:
-        rows, episodes, (steps, self._reward) = (arrays[k].tolist() for k in (ROWS, EPISODES, TOTALS))
+        rows, episodes, (steps, self.reward) = (
+            arrays[k].tolist() for k in (ROWS, EPISODES, TOTALS)
+        )
         if arrays[ROWS].shape != (min(steps, _MOST_ROWS), self._width):
             raise NslError(f"the saved {ROWS} do not fit this task")
-        self._rows, self._episodes = list(map(tuple, rows)), list(map(tuple, episodes))
+        self._rows, self.episodes = list(map(tuple, rows)), list(map(tuple, episodes))
         self.steps, self._saved = int(steps), {}
