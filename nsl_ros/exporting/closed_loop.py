@@ -17,7 +17,7 @@ from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.task import Array, Vector
 
 # A comparison stops once its interval is clear of the bar, or it has this many episodes or steps.
-_MOST_EPISODES, _MOST_STEPS = 200, 20_000
+_MOST_EPISODES, _MOST_STEPS = 200, 12_000
 # A loss that comes seldom does not show in a few episodes, so short ones are played more often.
 _FEWEST_EPISODES, _FEWEST_STEPS = 20, 2000
 _RECORDED_STEPS = 3000

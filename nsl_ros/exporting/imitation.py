@@ -56,7 +56,9 @@ def imitate(
                 steps += len(trace.states)
             graph = framed(policy, student.study(_UPDATES * (1 if left else 3)))
         result = compare(policy, graph, plant, seeds, bar)
-        if result.kept - result.margin >= bar or attempt == len(_ROUNDS):
+        # Where the plant is too noisy for a clear answer, half the allowed loss must be spare.
+        is_good = result.kept >= min(bar + result.margin, (bar + 1) / 2)
+        if is_good or attempt == len(_ROUNDS):
             break
         progress(result)
     return graph, result

@@ -45,22 +45,26 @@ def test_the_papers_learners_are_exported_exactly(nsl, task):
     assert [port.name for port in exported("run")[1].session.get_inputs()] == ["observation"]
 
 
+@pytest.fixture
+def few_episodes(monkeypatch):
+    monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
+    monkeypatch.setattr(closed_loop, "_FEWEST_EPISODES", 4)
+
+
 @pytest.fixture(scope="module")
 def swinging(tmp_path_factory):
-    out, short = tmp_path_factory.mktemp("pendulum"), {"episode_steps": 50}
-    return nsl_ros.train("pendulum_rig", steps=500, out=out, settings=short).folder
+    return nsl_ros.train("pendulum_rig", steps=640, out=tmp_path_factory.mktemp("run")).folder
 
 
 def test_a_search_on_a_grid_is_imitated_and_the_robots_terms_travel_with_it(
-    nsl, swinging, monkeypatch
+    nsl, swinging, few_episodes, monkeypatch
 ):
     monkeypatch.setattr(imitation, "_ROUNDS", (1, 4))  # it is compared sooner, to save time
-    monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
     shutil.copytree(swinging, "run")
     code, output = nsl("export", "run", *BOTH)
     assert code == 0
     assert "an imitation, which on the mock keeps" in output
-    assert assert_keeps_the_return("run", 3) > 10  # it swings up; hanging earns nothing
+    assert assert_keeps_the_return("run", 3) > 100  # it swings up; hanging earns nothing
     told = about("run")
     assert told["period"] == 0.05
     assert [(each["formula"], each["unit"]) for each in told["observations"]] == [
@@ -71,14 +75,14 @@ def test_a_search_on_a_grid_is_imitated_and_the_robots_terms_travel_with_it(
     assert told["signals"]["omega"]["joint"] == "pendulum"
 
 
-def test_a_poor_imitation_is_refused_and_an_earlier_export_stays(nsl, swinging, monkeypatch):
+def test_a_poor_imitation_is_refused_and_an_earlier_export_stays(
+    nsl, swinging, few_episodes, monkeypatch
+):
     shutil.copytree(swinging, "run")
     Path("run/export").mkdir()
     Path("run/export/policy.h").write_text("earlier")
     monkeypatch.setattr(imitation, "_UPDATES", 0)  # a student that never studies
     monkeypatch.setattr(imitation, "_ROUNDS", (0,))
-    monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
-    monkeypatch.setattr(closed_loop, "_FEWEST_EPISODES", 3)
     code, output = nsl("export", "run", "--policy", "c")
     assert code == 1
     assert "nothing is written: on the mock, the export keeps only" in output
@@ -148,7 +152,8 @@ def test_the_learned_model_stands_in_for_a_real_robot(swinging):
     assert any(model.reset(random) == tuple(trace.states[0]) for _ in range(20))
     for step in range(8):
         state, reward, _ = model.step(tuple(trace.previous[step + 1]))
-        assert state == pytest.approx(trace.states[step + 1], abs=0.15)
+        # The record's speed is noisy, by about 0.1 rad/s.
+        assert (np.abs(state - trace.states[step + 1]) < (0.05, 0.4)).all()
         assert reward == pytest.approx(trace.rewards[step], abs=0.02)
 
 
