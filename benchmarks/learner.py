@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.learner_peer import STEPS, median_step
 from benchmarks.learning.environment import peers_python
-from nsl_ros.learning.sarsa import Sarsa
-from nsl_ros.learning.sarsa_settings import SarsaSettings
+from nsl_ros.learning.sarsa.sarsa import Sarsa
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 from nsl_ros.plants.acrobot import Acrobot
 from nsl_ros.plants.mountain_car import MountainCar
 from nsl_ros.task import Outcome, Transition

@@ -13,8 +13,9 @@ from nsl_ros.learning.planner.model.coordinates import Coordinates
 from nsl_ros.learning.planner.plan import Plan
 from nsl_ros.learning.planner.regression.perceptron import Perceptron
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
-from nsl_ros.learning.rbf import Axis
-from nsl_ros.learning.sarsa import Sarsa
+from nsl_ros.learning.sarsa.inputs import Input
+from nsl_ros.learning.sarsa.rbf import Axis
+from nsl_ros.learning.sarsa.sarsa import Sarsa
 from nsl_ros.runs.policy import Policy
 from nsl_ros.task import Array, Task
 
@@ -112,20 +113,32 @@ def _action_features(task: Task, actions: Node) -> Node:
 
 def _sarsa(learner: Sarsa, window: Window) -> Node:
     """The units need no normalising here: a common factor changes no choice."""
-    inputs = [window.states[0][i] for i in range(window.states[0].width)]
-    for i, low, high in learner._angles:
-        x, start = inputs[i], (low + high) / 2 - math.pi
-        turned = x - apply("floor", (x - start) / math.tau) * math.tau
-        inputs[i] = if_below(x, low, turned, if_below(high, x, turned, x))
-    heights = functools.reduce(Node.outer, map(_heights, learner._grid._axes, inputs))
+    network = learner.greedy_network
+    inputs = [_read(one, window.states[0]) for one in network.inputs]
+    heights = functools.reduce(Node.outer, map(_heights, network.grid.axes, inputs))
     # What all actions share would only drown their differences in float32.
-    weights = learner.weights - learner.weights.mean(axis=0)
-    values = heights.affine(_unbiased(weights.T)).affine(_unbiased(learner._codes.T))
-    return values.choose(learner._code.choices)
+    weights = network.weights - network.weights.mean(axis=0)
+    values = heights.affine(_unbiased(weights.T)).affine(_unbiased(network.code.of_choices.T))
+    return values.choose(network.code.choices)
+
+
+def _read(one: Input, state: Node) -> Node:
+    x = state[one.column]
+    if one.sine >= 0:
+        x = atan2((state[one.sine] - one.sine_middle) * one.aspect, x - one.cosine_middle)
+    if not one.angle:
+        return x
+    start = (one.low + one.high) / 2 - math.pi
+    turned = x - apply("floor", (x - start) / math.tau) * math.tau
+    return if_below(x, one.low, turned, if_below(one.high, x, turned, x))
 
 
 def _heights(axis: Axis, x: Node) -> Node:
     """-(z - c)² is 2 c z - c², but for a term that all units share."""
+    if axis.turn:
+        z = wrapped(x - axis.centres, axis.turn) / axis.sigma
+        squares = z * z * -1
+        return apply("exp", squares - squares.largest())
     middle = axis.centres.mean()
     centres = (axis.centres - middle) / axis.sigma
     z = ((x - middle) / axis.sigma).clip(centres[0] - _FAR, centres[-1] + _FAR)

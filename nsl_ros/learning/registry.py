@@ -1,12 +1,13 @@
 """Every learner, by its name in the settings. A new one needs a line here and nowhere else."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from nsl_ros.learning.learner import Learner
 from nsl_ros.learning.planner.settings import PlannerSettings
-from nsl_ros.learning.sarsa import Sarsa
-from nsl_ros.learning.sarsa_settings import SarsaSettings
+from nsl_ros.learning.sarsa.sarsa import Sarsa
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 from nsl_ros.task import Task
 
 
@@ -14,9 +15,15 @@ class LearnerSettings(Protocol):
     @property
     def discount(self) -> float | None: ...
     @property
+    def bounds(self) -> Mapping[str, object]: ...
+    @property
     def sarsa(self) -> SarsaSettings: ...
     @property
     def planner(self) -> PlannerSettings: ...
+
+
+def _sarsa(task: Task, settings: LearnerSettings, action_as_input: bool) -> Learner:
+    return Sarsa(task, settings.sarsa, settings.discount, action_as_input, fixed=settings.bounds)
 
 
 def _planner(task: Task, settings: LearnerSettings) -> Learner:
@@ -26,7 +33,7 @@ def _planner(task: Task, settings: LearnerSettings) -> Learner:
 
 
 LEARNERS: dict[str, Callable[[Task, LearnerSettings], Learner]] = {
-    "nsl": lambda task, s: Sarsa(task, s.sarsa, s.discount, action_as_input=True),
-    "framling": lambda task, s: Sarsa(task, s.sarsa, s.discount, action_as_input=False),
+    "nsl": functools.partial(_sarsa, action_as_input=True),
+    "framling": functools.partial(_sarsa, action_as_input=False),
     "planner": _planner,
 }

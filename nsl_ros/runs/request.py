@@ -7,15 +7,16 @@ from pathlib import Path
 
 from nsl_ros.errors import NslError, shown
 from nsl_ros.formula import BadFormula
+from nsl_ros.learning.sarsa.settings import PAPER_PLANTS
 from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import PREFIX as GYM
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import ROBOT
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.runs.folder import SETTINGS, refuse_occupied
-from nsl_ros.runs.upgrades import with_joint_order
+from nsl_ros.runs.upgrades import with_joint_order, with_sarsa_method
 from nsl_ros.settings import parameter_file, schema
-from nsl_ros.settings.declared import PAPER_PLANTS, STOPPING_RULES, Settings
+from nsl_ros.settings.declared import STOPPING_RULES, Settings
 from nsl_ros.settings.schema import Values
 from nsl_ros.settings.spelling import ordinary, spell_out, with_saved_path
 
@@ -24,7 +25,8 @@ _GYM_STEPS = 5000
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w{0,63}){1,8}", re.ASCII)
 _HIDDEN_LINE = re.compile(r"#.*\n\s*\S")
 # A policy is only itself with the learner's settings that it was made with.
-_INHERITED = ("learner", "repeat", "sarsa.centres", "sarsa.width", "bounds.", "baseline.")
+_NETWORK = ("sarsa.centres", "sarsa.width", "sarsa.replay", "sarsa.fit_inputs")
+_INHERITED = ("learner", "repeat", *_NETWORK, "bounds.", "baseline.")
 _INHERITED_IF_FROZEN = ("discount", "planner.")
 
 
@@ -172,7 +174,8 @@ def _overlay(values: Values, options: Values) -> Values:
 
 def _inherit(source: Checkpoint, frozen: bool) -> Values:
     kept = _INHERITED + (_INHERITED_IF_FROZEN if frozen else ())
-    return {name: value for name, value in source.values.items() if name.startswith(kept)}
+    values = with_sarsa_method(source.task, source.values)
+    return {name: value for name, value in values.items() if name.startswith(kept)}
 
 
 def _edits(saved: Checkpoint, file_values: Values, prefixes: tuple[str, ...] = ("",)) -> Values:

@@ -26,3 +26,14 @@ def with_joint_order(task: Task, values: Values) -> Values:
     if not depends_on_key_order(schema.build(values).robot):
         return values
     return {**values, **places, "command.joints": tuple(places.values())}
+
+
+def with_sarsa_method(task: Task, values: Values) -> Values:
+    """Say outright whether a run's Sarsa had replay, which its other settings only imply.
+
+    A planner's run has no say in that, though it once saved the paper's settings as defaults.
+    """
+    settings = schema.build(values)
+    if settings.learner == "planner":
+        return {name: value for name, value in values.items() if not name.startswith("sarsa.")}
+    return {**values, "sarsa.replay": settings.sarsa.replay_on(task)}

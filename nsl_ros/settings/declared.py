@@ -6,12 +6,11 @@ from nsl_ros.declare import section, setting
 from nsl_ros.learning.baseline.settings import BaselineSettings
 from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.learning.registry import LEARNERS
-from nsl_ros.learning.sarsa_settings import SarsaSettings
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 from nsl_ros.plants.gym_settings import GymSettings
 from nsl_ros.robot.settings import RobotSettings
 
 NODES = ("plant", "controller", "bridge", "watchdog", "viewer", "mock")
-PAPER_PLANTS = ("mountain_car", "acrobot")
 STOPPING_RULES = ("episodes", "steps", "successes")
 
 _PLANT = ("plant",)

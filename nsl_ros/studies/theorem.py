@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nsl_ros.errors import NslError
-from nsl_ros.learning.sarsa import Sarsa
-from nsl_ros.learning.sarsa_settings import SarsaSettings
-from nsl_ros.learning.softmax import running_odds
+from nsl_ros.learning.sarsa.sarsa import Sarsa
+from nsl_ros.learning.sarsa.settings import SarsaSettings
+from nsl_ros.learning.sarsa.softmax import running_odds
 from nsl_ros.task import Action, Array, Outcome, Task, Transition, Variable
 
 CELLS = 7

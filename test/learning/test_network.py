@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nsl_ros.learning import softmax
-from nsl_ros.learning.rbf import HALF_HEIGHT_WIDTH, Axis, Grid
-from nsl_ros.learning.sarsa_settings import SarsaSettings
-from nsl_ros.learning.schedule import Schedule
+from nsl_ros.learning.sarsa import softmax
+from nsl_ros.learning.sarsa.rbf import HALF_HEIGHT_WIDTH, Axis, ExpandedGrid
+from nsl_ros.learning.sarsa.schedule import Schedule
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 
 
 def probabilities(values, temperature):
@@ -48,7 +48,9 @@ def test_far_from_all_centres_the_nearest_takes_all(sigma, x, expected):
 
 
 def test_neighbours_cross_at_half_height():
-    assert Grid([Axis(0, 2, 3, HALF_HEIGHT_WIDTH)]).heights([0.5])[:2] == pytest.approx([0.5, 0.5])
+    assert ExpandedGrid([Axis(0, 2, 3, HALF_HEIGHT_WIDTH)]).heights([0.5])[:2] == pytest.approx(
+        [0.5, 0.5]
+    )
 
 
 @given(st.floats(-2, 3), st.floats(9e5, 11e5))
@@ -56,8 +58,8 @@ def test_both_forms_equal_the_papers_equations(x, y):
     axes = [Axis(0, 1, 3, 0.6), Axis(9e5, 11e5, 4, 0.6)]
     centres = np.array(list(itertools.product(*(axis.centres for axis in axes))))
     units = np.exp(-(((centres - (x, y)) / [axis.sigma for axis in axes]) ** 2).sum(axis=1))
-    assert Grid(axes).heights([x, y]) == pytest.approx(units)
-    assert Grid(axes).features(np.array([[x, y]]))[0] == pytest.approx(units / units.sum())
+    assert ExpandedGrid(axes).heights([x, y]) == pytest.approx(units)
+    assert ExpandedGrid(axes).features(np.array([[x, y]]))[0] == pytest.approx(units / units.sum())
 
 
 def test_the_schedules_follow_equations_29_and_30():

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nsl_ros.errors import NslError
-from nsl_ros.learning.sarsa import Sarsa
-from nsl_ros.learning.sarsa_settings import SarsaSettings
+from nsl_ros.learning.sarsa.sarsa import Sarsa
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
 
 LINE = (Variable("x", 0, 1),)
@@ -15,7 +15,7 @@ SWITCH = Task(0.1, LINE, (Action.among("u", (0, 1)),))
 
 
 def started(task, discount=0.9, as_input=True, **settings):
-    learner = Sarsa(task, SarsaSettings(**settings), discount, as_input)
+    learner = Sarsa(task, SarsaSettings(replay=0, **settings), discount, as_input)
     learner.begin_episode(np.random.default_rng(0), learning=True)
     return learner
 

@@ -88,9 +88,11 @@ def test_nsl_never_leaves_a_space(nsl, space):
 
 
 @pytest.mark.parametrize("bound", [np.inf, 3.4e38, 0])
-def test_nsl_names_an_unbounded_variable_and_the_setting_that_bounds_it(nsl, bound):
+def test_only_the_papers_method_needs_a_variable_to_be_bounded(nsl, bound):
     task = register(Discrete(2), Box(-bound, bound, (1,)))
     words = ("train", task, "--learner", "nsl", "--steps", 20)
+    assert nsl(*words)[0] == 0
+    words += ("--set", "sarsa.replay=0")
     code, printed = nsl(*words)
     assert code != 0
     assert "bounds.obs0" in printed

@@ -46,8 +46,8 @@ def test_check_refuses_a_task_that_the_learner_cannot_take(nsl):
     words = [word for i in extra for word in ("--set", f"state.s{i}.formula=omega * {i}")]
     code, output = nsl("check", "pendulum_robot", *words)
     assert (code, f"{MAX_STATE_VARIABLES} state variables" in output) == (1, True)
-    code, output = nsl("check", "pendulum_robot", *words[:2], "--learner", "nsl")
-    assert (code, "needs a range for s0" in output) == (1, True)
+    code, output = nsl("check", "pendulum_robot", *words, "--learner", "nsl")
+    assert (code, "weights; the limit is 100,000" in output) == (1, True)
 
 
 @pytest.mark.parametrize("command", ["train", "check"])

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from nsl_ros import SavedRun
-from nsl_ros.learning.sarsa import Sarsa
+from nsl_ros.learning.sarsa.sarsa import Sarsa
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.studies.protocol import Trial, acrobot, car, replay, run_trial
 from nsl_ros.task import Outcome

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nsl_ros.learning.rbf import HALF_HEIGHT_WIDTH
-from nsl_ros.learning.sarsa import Sarsa
+from nsl_ros.learning.sarsa.rbf import HALF_HEIGHT_WIDTH
+from nsl_ros.learning.sarsa.sarsa import Sarsa
 from nsl_ros.studies import theorem
 from nsl_ros.studies.theorem import Corridor, check_theorem
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from nsl_ros.errors import NslError
-from nsl_ros.learning.rbf import Axis, outer_rows
+from nsl_ros.learning.sarsa.rbf import Axis, outer_rows
 from nsl_ros.task import Action, Array, Vector
 
 MAX_CHOICES = 4096
@@ -43,14 +43,25 @@ class ActionCode:
             raise NslError(f"the task has {count:,} combined actions; the limit is {MAX_CHOICES:,}")
         self.choices: list[Vector] = list(itertools.product(*(x.tolist() for x in self._levels)))
         self.continuous = any(self._cells)
-        self.size = math.prod(
-            len(axis or levels) for axis, levels in zip(self._axes, self._levels, strict=True)
-        )
+        self.shape = [len(a or levels) for a, levels in zip(self._axes, self._levels, strict=True)]
+        self.size = math.prod(self.shape)
         if count * self.size > MAX_CHOICES**2:
             raise NslError(
                 f"sarsa.centres gives each of {count:,} actions {self.size:,} features; "
                 f"the limit is {MAX_CHOICES**2:,} in all"
             )
+        self.of_choices = self.features(self.choices)
+        self._known = {
+            choice: (index, self.of_choices[index], self.of_choices[index, :, None])
+            for index, choice in enumerate(self.choices)
+        }
+
+    def look_up(self, action: Vector) -> tuple[int, Array, Array]:
+        """Return an action's index among the choices or -1, its features, and those as a column."""
+        if entry := self._known.get(action):
+            return entry
+        code = self.features([action])[0]
+        return -1, code, code[:, None]
 
     def features(self, actions: Sequence[Vector]) -> Array:
         """Return a row that sums to 1 for each action, whether or not it is among the choices."""

@@ -1,0 +1,85 @@
+"""Sarsa's update for a batch of remembered steps, with traces and a normalised step."""
+
+import numpy as np
+
+from nsl_ros.learning.sarsa.memory import Rows
+from nsl_ros.learning.sarsa.network import Network
+from nsl_ros.learning.sarsa.rbf import Axis, FactoredGrid
+from nsl_ros.task import Array
+
+PATH = 4  # consecutive rows, along which traces reach
+# A lone step removes 1 / (1 + this) of its error.
+_DAMPING = 0.3
+# With smoothing, this share of a change goes to all values of an action variable alike.
+_COMMON = 0.9
+# Traces pass an action whose Q is below the best by this share of the usual gap with weight 1/e.
+_TRACE_TEMPERATURE = 0.4
+TINY = 1e-9  # in the network's units: a gap below this is rounding
+
+
+class BatchUpdate:
+    """w += Σ α K φ(s, a): equation 20, with a step α for each row and a smoothing matrix K."""
+
+    def __init__(self, network: Network, trace_decay: float, smoothing: float) -> None:
+        assert isinstance(network.grid, FactoredGrid)
+        self._network, self._grid, self._trace_decay = network, network.grid, trace_decay
+        self._common = _COMMON if smoothing else 0.0
+        most = max(self._grid.counts)
+        self._kernels = np.zeros((len(self._grid.axes), most, most))
+        for kernel, axis in zip(self._kernels, self._grid.axes, strict=True):
+            kernel[: len(axis), : len(axis)] = _kernel(axis, smoothing)
+
+    def __call__(self, rows: Rows, end: float, limits: tuple[float, float]) -> Array:
+        """Learn from paths of rows, and return each row's δ.
+
+        The rewards, the value after an `end` and the `limits` of Q are in the network's units.
+        """
+        network, count = self._network, len(rows.state)
+        factors = self._grid.factors(network.points(np.concatenate([rows.state, rows.next_state])))
+        first, rest = self._grid.halves(factors)
+        weights = network.weights.reshape(-1, len(rest))
+        by_code = np.einsum("cub,ub->cb", (weights @ rest).reshape(-1, *first.shape), first)
+        by_choice = network.code.of_choices @ by_code
+        best, codes = by_choice.max(axis=0), rows.code.T
+        taken = (by_code[:, :count] * codes).sum(axis=0)
+        onward = np.where(rows.terminal, end, np.clip(best[count:], *limits))
+        errors: Array = rows.reward + rows.discount * onward - taken
+
+        gap = (best - by_choice.min(axis=0)).mean()
+        regret = np.maximum(best[:count] - taken, 0) / (_TRACE_TEMPERATURE * gap + TINY)
+        traced = self._traced(errors, rows.discount, rows.follows * np.exp(-regret))
+
+        wide_first, wide_rest = self._grid.halves(self._kernels @ factors[:, :, :count])
+        wide_codes = self._smoothed(rows.code).T
+        # How far a unit step for each row moves Q at each other: for one row, φ·Kφ.
+        overlap = (first[:, :count].T @ wide_first) * (rest[:, :count].T @ wide_rest)
+        overlap *= codes.T @ wide_codes
+        overlap.flat[:: count + 1] *= 1 + _DAMPING
+        steps = np.linalg.solve(overlap, traced)
+        weights += ((wide_codes * steps)[:, None] * wide_first).reshape(-1, count) @ wide_rest.T
+        return errors
+
+    def _traced(self, errors: Array, discounts: Array, passes: Array) -> Array:
+        """Add to each δ the later ones of its path. A trace fades at an action that is not best."""
+        traced = errors.reshape(-1, PATH).copy()
+        decays = (self._trace_decay * discounts).reshape(-1, PATH)[:, :-1]
+        decays = decays * passes.reshape(-1, PATH)[:, 1:]
+        for i in reversed(range(PATH - 1)):
+            traced[:, i] += decays[:, i] * traced[:, i + 1]
+        return traced.ravel()
+
+    def _smoothed(self, codes: Array) -> Array:
+        wide = codes.reshape(-1, *self._network.code.shape)
+        for axis in range(1, wide.ndim):
+            wide = self._common * wide.sum(axis=axis, keepdims=True) + (1 - self._common) * wide
+        return wide.reshape(codes.shape)
+
+
+def _kernel(axis: Axis, reach: float) -> Array:
+    """Return exp(-distance / reach) between the centres, where the axis is 1 long or across."""
+    index = np.arange(len(axis))
+    apart = np.abs(index[:, None] - index)
+    if not reach:
+        return np.eye(len(axis))
+    chords = 2 / np.pi * np.sin(np.pi * apart / len(axis))
+    return np.exp(-(chords if axis.turn else apart / max(len(axis) - 1, 1)) / reach)
