@@ -12,6 +12,7 @@ from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import PREFIX as GYM
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.settings import ROBOT
+from nsl_ros.runs.baseline_reset import with_baseline_reset
 from nsl_ros.runs.checkpoint import Checkpoint
 from nsl_ros.runs.folder import SETTINGS, refuse_occupied
 from nsl_ros.runs.upgrades import with_joint_order, with_sarsa_method
@@ -131,6 +132,7 @@ def resolve(
     if settings.robot.mock.arm and not settings.robot.mock.enabled:
         raise NslError("--arm is for --mock only: arm a real robot with `nsl arm`")
     _check_formulas(settings, {name: path for name, path in origins.items() if name not in given})
+    settings = with_baseline_reset(settings)
     return Request(settings, namespace, files, given, file_values, resumed, source)
 
 
