@@ -78,7 +78,9 @@ def _fill(marker: Any, shape: Shape) -> None:
     elif kind is Kind.FILE:
         _name_file(marker, shape)
     elif kind is Kind.MESH:
-        scale.x = scale.y = scale.z = 1.0  # it would multiply the points
+        # RViz multiplies the points by the scale, and their opacity by that of this colour.
+        scale.x = scale.y = scale.z = 1.0
+        marker.color = _colour(255, 255, 255, 255)
         # With a colour at every corner, RViz leaves out its own lighting.
         points, colours = _points(shape.points), _colours(shape.colours)
         corners = shape.faces.ravel().tolist()

@@ -55,7 +55,6 @@ def test_the_arm_and_its_target_stand_in_rviz_where_the_formulas_put_them():
     assert drawing["trail"].points[-1] == pytest.approx(tip, abs=1e-5)
     assert np.linalg.norm(drawing["part 9"].points - tip, axis=1).min() < 0.02
     assert drawing["target"].points[0] == pytest.approx([0.3, 0, 0.4])
-    assert drawing["target"].size == pytest.approx(2 * float(meaning.goal.text.split("<")[1]))
 
 
 def test_a_floating_body_follows_its_odometry():

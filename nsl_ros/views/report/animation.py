@@ -48,7 +48,7 @@ def animate(scene: Scene, poses: Array) -> Animation:
 def to_svg(drawing: Drawing, view: Array) -> list[str]:
     """Return a piece for each shape, the farthest first."""
     seen = [(s, s.points @ view.T * _UNITS) for s in drawing.values() if len(s.points)]
-    seen.sort(key=lambda pair: (not pair[0].backdrop, -round(pair[1][:, 1].mean(), 3)))
+    seen.sort(key=lambda pair: -math.inf if pair[0].backdrop else -round(pair[1][:, 1].mean(), 3))
     return [_piece(shape, points) for shape, points in seen]
 
 

@@ -28,7 +28,6 @@ from nsl_ros.views.shapes import (
     shape,
     sheet,
     turn,
-    xyz,
 )
 
 _YAW = -0.5  # of the robot on the stage, so that it is seen from the side and a little in front
@@ -37,8 +36,7 @@ _FLOOR = 0.9  # its radius, as a share of the reach
 _MOST_PARTS = 48
 _SAMPLES = 40
 _FLYING_ROOM = 1.0  # m to each side, for a floating body with no target
-_STICK, _TARGET_SIZE = 0.05, 0.07  # on the stage
-_GOAL = re.compile(r"hypot\([\w, ]+\) <=? (\d{0,3}\.?\d+)\b")
+_STICK, _TARGET_SIZE = 0.05, 0.09  # on the stage
 _RESOURCES = (".stl", ".obj", ".dae")  # that RViz reads
 
 
@@ -80,12 +78,12 @@ class OwnRobot(Scene):
         self.placing = self._fitted(self._extent)
 
     def scenery(self) -> Drawing:
-        low, reach = self._extent.min(axis=0), float(np.abs(self._extent[:, :2]).max())
+        reach = float(np.abs(self._extent[:, :2]).max())
         radius = max(_FLOOR * reach, self._size(0.3))
-        floor, circle = min(low[2], 0) * Z, solids.arc(X, Y)
+        floor, circle = _floor_under(self._extent), solids.arc(X, Y)
         ring = _round_below(radius)
         nudge = Z * 0.004 / self.placing.scale
-        at = self.placing.rotation.T @ (ring * X) + floor + 14 * nudge
+        at = self.placing.rotation.T @ (-ring * X) + floor + 14 * nudge
         drawing = {
             "floor": solids.disc(radius * circle + floor - 2 * nudge, palette.PANEL),
             "ring": shape(Kind.LINE, ring * circle + floor - nudge, palette.GRID, self._size(0.01)),
@@ -93,9 +91,12 @@ class OwnRobot(Scene):
         }
         drawing = {name: own._replace(backdrop=True) for name, own in drawing.items()}
         if self._body.takes_clicks and self._body.room:
-            (left, near, bottom), (right, far, top) = self._body.room
-            plate = xyz([[left], [right]], (near + far) / 2, [bottom, top])
-            drawing["plate"] = sheet(plate, palette.GOAL * (1, 1, 1, 0.15))
+            low, high = np.array(self._body.room)
+            # It stands upright through the box's middle, and faces the camera if it can.
+            across = X if high[0] - low[0] > (high[1] - low[1]) / 4 else Y
+            corners = np.array([[side * across - Z, side * across + Z] for side in (-1, 1)])
+            plate = (low + high + corners * (high - low)) / 2
+            drawing["plate"] = sheet(plate, palette.GOAL * (1, 1, 1, 0.2))
         return self.placing(drawing)
 
     def moving(self, track: Array) -> Drawing:
@@ -116,14 +117,10 @@ class OwnRobot(Scene):
 
     def _target(self, point: Array) -> Drawing:
         """A line down to the floor shows how far away it is."""
-        foot = np.append(point[:2], min(self._extent[:, 2].min(), 0))
-        size = max(2 * self._goal_radius(), self._size(_TARGET_SIZE))
+        foot = point * (X + Y) + _floor_under(self._extent)
+        size = self._size(_TARGET_SIZE)
         plumb = solids.dashes(point, foot, palette.GROUND)._replace(size=self._size(0.01))
         return {"target": shape(Kind.BALL, point, palette.GOAL, size), "plumb": plumb}
-
-    def _goal_radius(self) -> float:
-        found = _GOAL.match(self.task.formulas.get("goal", ""))
-        return min(float(found[1]), self._size(0.15)) if found else 0.0
 
     def _tip_path(self, track: Array) -> Array:
         tail = track[max(np.flatnonzero(np.isnan(track[:, 0])), default=-1) + 1 :]
@@ -201,8 +198,7 @@ class OwnRobot(Scene):
 
     def _fitted(self, points: Array) -> Placing:
         rotation, view = turn(Z, _YAW), turn(X, CAMERAS[self.camera])
-        floor = _FLOOR * np.abs(points[:, :2]).max() * solids.arc(X, Y)
-        floor += min(points[:, 2].min(), 0) * Z
+        floor = _FLOOR * np.abs(points[:, :2]).max() * solids.arc(X, Y) + _floor_under(points)
         seen = np.vstack([points, floor]) @ (view @ rotation).T
         low, high = seen.min(axis=0), seen.max(axis=0)
         scale = _FILL * float(np.min(2 * np.array(STAGE) / np.maximum(high - low, 1e-3)[[0, 2]]))
@@ -215,6 +211,10 @@ def _shape_of(part: _Part, pose: Array) -> Shape:
         return shape(Kind.FILE, frame, part.colour, 1.0)._replace(text=str(part.file.absolute()))
     assert part.hull is not None
     return part.hull.at(pose, part.colour)
+
+
+def _floor_under(points: Array) -> Array:
+    return np.array([0, 0, min(points[:, 2].min(), 0)])
 
 
 def _paid_for(task: Task) -> list[str]:
