@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nsl_ros.paths import user_path
+from nsl_ros.runs.comparison import with_baseline
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.folder import SavedRun
 from nsl_ros.runs.health import examine
@@ -88,6 +89,8 @@ def summary(folder: Path) -> str:
         words.headline(verdict),
         *(f"  {line}" for line in words.evidence(verdict)),
     ]
+    if compared := with_baseline(saved):
+        lines.append(f"  {compared}")
     if diagnosis := diagnose(saved, verdict, health):
         lines += [f"  {label}: {text}" for label, text in diagnosis.labelled()]
     if health:

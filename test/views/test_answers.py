@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scripted import Scripted
 
+from nsl_ros.runs.comparison import with_baseline
 from nsl_ros.runs.display import summary
 from nsl_ros.runs.folder import ACCOUNT, TRANSITIONS, SavedRun
 from nsl_ros.runs.verdict import words
@@ -156,3 +157,13 @@ def test_what_a_recording_or_a_baseline_achieved_is_not_called_learned(make_run)
     for episodes, outcome in ((3, "The baseline drove alone for 1.5 s"), (6, "Learned after 2 s")):
         folder = make_run(Scripted("G" * 6), episodes=episodes, **options).folder
         assert words.outcome(judge(SavedRun(folder))) == outcome
+    compared = with_baseline(SavedRun(folder))
+    assert "baseline" in compared
+    assert compared in summary(folder)
+    assert compared in text_of(one_run.answer(closeup(folder)))
+
+
+def test_a_deployed_policy_is_not_told_to_run_more_episodes(make_run, cartpole):
+    options = {"from": str(cartpole.folder), "frozen": True, "episodic": False, "steps": 20}
+    said = summary(make_run("cartpole_robot", learner="planner", **options).folder)
+    assert said.splitlines()[1:-1] == ["Deployed for 1 s"]

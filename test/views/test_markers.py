@@ -97,7 +97,8 @@ def test_every_kind_of_scene_is_covered():
 @pytest.mark.parametrize("name", TASKS)
 def test_rviz_accepts_every_marker_and_its_config_frames_them(name, make_run):
     heard = []
-    run = make_run(TASKS[name], watch=lambda run: heard.append(summarise(run)), steps=60)
+    options = {"learner": "planner", "learning": False} if name == "arm" else {}
+    run = make_run(TASKS[name], watch=lambda run: heard.append(summarise(run)), steps=60, **options)
     board, markers = Board(Introduction.of(run, False)), Markers()
     assert isinstance(board.scene, SCENES.get(name, object))
     drawn = check(markers.array(board.moving(0.0) | board.still()))

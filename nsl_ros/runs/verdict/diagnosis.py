@@ -43,7 +43,7 @@ class _Case(NamedTuple):
 def diagnose(saved: SavedRun, verdict: Verdict, health: Health | None) -> Diagnosis | None:
     """Return None for a run that has learned, or that is not meant to."""
     case = _Case(saved, verdict, health)
-    if verdict.state is State.LEARNED:
+    if verdict.state in (State.LEARNED, State.DEPLOYED):
         return None
     if found := _delay(case):  # no amount of time would help
         return found

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nsl_ros.learning.baseline.trial import TOTALS
 from nsl_ros.runs.folder import ACCOUNT, SavedRun
 from nsl_ros.runs.records import Rows
 
@@ -16,9 +17,8 @@ def imported_steps(saved: SavedRun, rows: Rows) -> int:
 
 
 def baseline_steps(saved: SavedRun) -> float:
-    """Return the steps within which an episode that starts is the baseline's alone."""
-    baseline = saved.settings.baseline
+    """Return how many steps the baseline has driven alone."""
+    baseline, arrays = saved.settings.baseline, saved.checkpoint.latest.arrays
     if baseline.command and not baseline.authority:
         return math.inf
-    is_first = baseline.command and not saved.settings.frozen
-    return baseline.seconds / saved.task.period if is_first else 0
+    return float(arrays[TOTALS][0]) if TOTALS in arrays and not saved.settings.frozen else 0

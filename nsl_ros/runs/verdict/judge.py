@@ -37,8 +37,10 @@ class State(enum.Enum):
     IMPROVING = "still improving"
     TOO_EARLY = "too early to tell"
     STUCK = "stuck"
+    # With these, there is no learning to judge.
     IMPORTED = "imported"
     BASELINE = "driven by the baseline alone"
+    DEPLOYED = "deployed"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +77,9 @@ def judge(saved: SavedRun) -> Verdict:
     rising = not frozen and _is_rising(own[-streak:])
     patience = _PATIENCE_WITH_A_MODEL if settings.learner == "planner" else _PATIENCE
     is_short = len(own) < _PATIENT_EPISODES or steps - others < patience * len(task.state)
-    if streak:
+    if not settings.robot.episodic:
+        state = State.DEPLOYED
+    elif streak:
         state = State.LEARNED
     elif imported and not live:
         state = State.IMPORTED

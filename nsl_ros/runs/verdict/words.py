@@ -14,6 +14,8 @@ def outcome(verdict: Verdict) -> str:
     successes = verdict.scores.successes
     if verdict.state is State.IMPORTED:
         return f"Imported {duration(verdict.seconds)} of recordings, and its policy is untried"
+    if verdict.state is State.DEPLOYED:
+        return f"Deployed for {duration(verdict.seconds)}"
     if verdict.state is State.BASELINE:
         return f"The baseline drove alone for {duration(verdict.seconds)}"
     if verdict.frozen and len(successes):
@@ -36,7 +38,7 @@ def headline(verdict: Verdict) -> str:
 def evidence(verdict: Verdict) -> list[str]:
     """Return the sentences that back the headline."""
     if not verdict.episodes:
-        return ["No episode has finished."]
+        return ["No episode has finished."] * (verdict.state is not State.DEPLOYED)
     shown = shown_episodes(verdict)
     count, aim = len(shown), verdict.scores.aim
     successes = int(verdict.scores.successes[-count:].sum())

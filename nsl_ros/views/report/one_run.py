@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
+from nsl_ros.runs.comparison import with_baseline
 from nsl_ros.runs.folder import ABOUT, ACCOUNT, EPISODES, TRANSITIONS, SavedRun
 from nsl_ros.runs.health import Health
 from nsl_ros.runs.verdict import words
@@ -25,6 +26,8 @@ def answer(run: Closeup) -> Iterator[str]:
     yield from map(notice, _notices(run))
     verdict = run.verdict
     lines = [tag("p", " ".join(words.evidence(verdict)))]
+    if compared := with_baseline(run.saved):
+        lines.append(tag("p", tag("b", compared)))
     if diagnosis := diagnose(run.saved, verdict, run.health):
         lines += [tag("p", tag("b", f"{label}: "), text) for label, text in diagnosis.labelled()]
     if run.health:
