@@ -1,5 +1,6 @@
 """An arm from `nsl init`, on its mock: servos, limits, faults and run folders."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -143,6 +144,13 @@ def test_a_velocity_servo_lags_then_keeps_its_speed_and_holds_a_heavier_arm():
     assert speeds[-1] == pytest.approx([0.5, 0, 0, 0, 0, 3], abs=0.01)  # 3 is the model's limit
     assert follow(mock, [0, 0, 0, 0, 0, 9], 1)[-1, 5] == pytest.approx(2.9, abs=0.01)
     assert follow(mock, [0, 0, 0, 0, 0, -1], 0.2)[-1, 5] < 2.8  # it did not wind up at the stop
+
+
+def test_a_light_wrist_holds_while_the_heavy_joints_reverse():
+    Path("light.urdf").write_text(re.sub(r' armature="[\d.]+"', "", ARM.read_text()))
+    mock = mock_of(mock__model="light.urdf")
+    speeds = np.vstack([follow(mock, [x, x, x, 0, 0, 0], 0.3) for x in (1, -1, 1)])[:, 9:]
+    assert np.abs(speeds).max() < 0.2
 
 
 def test_a_servo_has_no_more_effort_than_its_model_says():

@@ -11,7 +11,7 @@ import numpy as np
 from nsl_ros.errors import NslError
 from nsl_ros.extras import require
 from nsl_ros.plants.models.inertia import joint_inertias
-from nsl_ros.plants.models.model import Model, from_quaternion
+from nsl_ros.plants.models.model import Joint, Model, from_quaternion
 from nsl_ros.plants.rigs.mock import JOINT_STATE, ODOMETRY, POSE, Mock
 from nsl_ros.plants.rigs.mujoco_model import STEP, Gains, as_mjcf
 from nsl_ros.plants.rigs.servo import Servo
@@ -19,7 +19,9 @@ from nsl_ros.task import Vector
 
 _BANDWIDTH = 60.0  # rad/s, of a servo that was tuned for the model's own masses
 # In rad or m: how far a set-point may lead, and the error at which friction stops holding.
-_SLACK, _STICKING = 0.05, 0.001
+_SLACK, _STICKING = 0.01, 0.001
+# Gears give a joint this share of the heaviest's inertia, if it can still do so many rad/s².
+_GEARED, _BRISK = 0.3, 100.0
 _BODY_NOISE = 0.001  # m, and of each part of the quaternion
 
 
@@ -35,9 +37,10 @@ class Wiring(NamedTuple):
     period: float  # which a trajectory takes to reach its target
 
 
-def _tuned(inertia: float, friction: float) -> Gains:
-    """A light joint with much friction is geared down, so its motor adds what makes it stiff."""
-    total = max(inertia, friction / (_STICKING * _BANDWIDTH**2))
+def _tuned(joint: Joint, inertia: float, heaviest: float) -> Gains:
+    """A light joint is geared down, so that neither friction nor its neighbours upset its servo."""
+    geared = min(_GEARED * heaviest, joint.max_effort / _BRISK)
+    total = max(inertia, geared, joint.friction / (_STICKING * _BANDWIDTH**2))
     return Gains(total * _BANDWIDTH**2, 2 * total * _BANDWIDTH, armature=total - inertia)
 
 
@@ -58,7 +61,7 @@ def _compiled(
     drives = {
         name: None
         if wiring.kind == "effort" and name in wiring.inputs
-        else _tuned(inertias[name], model.joints[name].friction)
+        else _tuned(model.joints[name], inertias[name], max(inertias.values()))
         for name in (*wiring.inputs, *held)
     }
     text = as_mjcf(model, mass, friction, wiring.weightless, drives)
