@@ -1,4 +1,4 @@
-"""The commands as Python functions. They leave the process's signals and threads as they are."""
+"""The commands as Python functions. They leave the process's signals as they are."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +11,7 @@ from nsl_ros.errors import NslError, shown
 from nsl_ros.exporting.export import DEFAULT_KEEP, export
 from nsl_ros.paths import user_path
 from nsl_ros.plants.gym_plant import describe_object
+from nsl_ros.runs.blas_threads import one_blas_thread
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.evaluation import DEFAULT_EPISODES, DEFAULT_SEED, Evaluation, score
 from nsl_ros.runs.policy import Policy, load_policy
@@ -24,6 +25,7 @@ Place: TypeAlias = str | os.PathLike[str]
 Env: TypeAlias = "gymnasium.Env[Any, Any]"
 
 
+@one_blas_thread()
 def train(
     task: "Place | Sequence[Place] | Env",
     *,
@@ -80,6 +82,7 @@ def train(
     return load_policy(folder)
 
 
+@one_blas_thread()
 def evaluate(
     folder: Place,
     *,
@@ -96,6 +99,7 @@ def evaluate(
     return score(user_path(folder), episodes, seed, _plain(settings or {}), env=env)
 
 
+@one_blas_thread()
 def export_policy(
     folder: Place,
     kind: Literal["onnx", "c"],

@@ -83,8 +83,7 @@ def blend(
     if count:
         integrals = memory[:count] + evaluate(formulas.integrands, row) * task.period
         kept.append(integrals.clip([-most for most in formulas.windups], formulas.windups))
-    authority = baseline.authority.share * baseline.learner.has_policy
-    reach = node([authority * (action.high - action.low) for action in task.action])
+    reach = node([baseline.share * (action.high - action.low) for action in task.action])
     if formulas.limits:
         gauge = baseline.authority.gauge
         margins = evaluate(formulas.limits, join([state, previous, previous]))

@@ -26,7 +26,7 @@ _FAR = 1e3
 def own_rule(policy: Policy) -> Rule | None:
     """Return the greedy action as the learner's network gives it, if it acts by that alone."""
     learner, baseline, plan = parts_of(policy)
-    if baseline and not (baseline.authority.share and learner.has_policy):
+    if baseline and not baseline.share:
         return lambda window: window.actions[0]  # it has no say
     if isinstance(learner, Sarsa):
         return functools.partial(_sarsa, learner)

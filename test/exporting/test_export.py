@@ -137,7 +137,7 @@ def test_a_baseline_is_exact_with_its_integral_and_its_limits(nsl):
         "episode_steps": 40,
     }
     policy = nsl_ros.train("pendulum_rig", learner="nsl", steps=200, out="run", settings=settings)
-    assert policy.learner.authority.share > 0
+    assert policy.learner.share > 0
     assert "own network" in nsl("export", "run", *BOTH)[1]
     assert_acts_alike("run", 1e-4)
 

@@ -11,6 +11,7 @@ from support import contents, episode_rows, wait_for
 import nsl_ros
 from nsl_ros import NslError, SavedRun
 from nsl_ros.process import ROBOT_SIGNALS
+from nsl_ros.runs import blas_threads
 
 SHORT = {"episode_steps": 30}
 QUICK = {"steps": 90, "learner": "nsl", "settings": SHORT, "progress": False}
@@ -47,6 +48,22 @@ def test_it_leaves_the_process_as_it_was(capsys):
     assert process() == before
     assert capsys.readouterr().out == ""
     assert len(episode_rows(policy.folder)) == 3
+
+
+def test_linear_algebra_has_one_thread_meanwhile_and_then_the_programs_own():
+    if not (controls := list(blas_threads._controls())):
+        pytest.skip("numpy does not use OpenBLAS")
+    setters, getters = zip(*controls, strict=True)
+    during = set()
+    try:
+        for set_threads in setters:
+            set_threads(2)
+        count = lambda _: during.update(get() for get in getters)  # noqa: E731
+        nsl_ros.train("mountain_car", on_episode=count, **QUICK)
+        assert (during, {get() for get in getters}) == ({1}, {2})
+    finally:
+        for set_threads in setters:
+            set_threads(1)
 
 
 def test_a_callback_ends_the_run_by_false_or_by_raising_and_it_is_saved():
