@@ -9,7 +9,7 @@ from nsl_ros.task import Array, Task, Vector
 
 # Random actions are held for about this long.
 _HOLD_SECONDS, _HOLD_STEPS = 0.1, 3
-# A push on a robot lasts from half of this to all of it.
+# A doublet's push lasts from half of this to all of it.
 _PUSH_SECONDS = 0.3
 # Shares of the margin to any limit, as it was at the start: a push ends early once it has used the
 # first, and the robot rests while it has used the second.
@@ -17,14 +17,14 @@ _FAR_ENOUGH, _TOO_FAR = 0.1, 0.6
 
 
 class FirstMoves:
-    """Random actions. On a robot they are doublets, which keep it near its start.
+    """Random actions: noise, or doublets, which keep the plant near its start.
 
     A doublet is a push, its opposite for twice as long, and the push again. A free mass then ends
     where it began, at rest.
     """
 
-    def __init__(self, task: Task, power: float) -> None:
-        """`power` is the share of their range that actions use on a plant that is no robot."""
+    def __init__(self, task: Task, power: float | None) -> None:
+        """With a `power`, actions are plain noise over that share of their range."""
         self._task, self._power = task, power
         self._hold = max(_HOLD_SECONDS / task.period, _HOLD_STEPS)
         self._longest = max(_PUSH_SECONDS / task.period, _HOLD_STEPS)
@@ -41,7 +41,7 @@ class FirstMoves:
         self, state: Vector, previous: Vector, share: float, steps: int, random: np.random.Generator
     ) -> Vector:
         task = self._task
-        if not task.is_robot:
+        if self._power is not None:
             if random.random() * self._hold > 1 and steps:
                 return tuple(a.nearest(x) for a, x in zip(task.action, previous, strict=True))
             return random_action(task, random, self._power)

@@ -15,6 +15,7 @@ from nsl_ros.learning.planner.model.dataset import NO_DELAY, Dataset, unless_too
 from nsl_ros.learning.planner.model.derived import with_derived
 from nsl_ros.learning.planner.model.dynamics import Dynamics, Hindsight
 from nsl_ros.learning.planner.model.fit_gaussian import fit_gaussian_dynamics
+from nsl_ros.learning.planner.model.fit_mechanics import with_swinging_link
 from nsl_ros.learning.planner.model.fit_neural import fit_neural_dynamics
 from nsl_ros.learning.planner.model.periodic import with_turning
 from nsl_ros.learning.planner.model.readout import Readout
@@ -51,7 +52,8 @@ def fit_model(job: Job, rows: Array, last: Plan | None, random: np.random.Genera
     seen = _experience(job, rows)
     coordinates = find_coordinates(job.task, seen.state, seen.next_state)
     before = History(job.plan.get(LAG, History().lag), last.history.hidden if last else None)
-    plain = Dataset(job.task, seen, coordinates)
+    plain = with_swinging_link(Dataset(job.task, seen, coordinates))
+    coordinates = plain.coordinates
     history = fit_history(plain, job.settings, before, np.random.default_rng(job.steps))
     task, felt = history.task(job.task), history.as_felt(seen)
     if history.hidden:

@@ -54,7 +54,10 @@ class Planner(Learner):
         self._random = np.random.default_rng(0)
         self._learning, self._writer = True, RowWriter()
         self._past: Past | None = None
-        self._first_moves = FirstMoves(task, self._first_pace.power)
+        # A stray spreads a grid thin, and on a robot it does harm.
+        is_continuous = not any(action.values for action in task.action)
+        self._stays_near = task.is_robot or (is_continuous and self._first_pace is ON_A_GRID)
+        self._first_moves = FirstMoves(task, None if self._stays_near else self._first_pace.power)
         self._watcher, self._detector = RowWriter(), ChangeDetector(task)
         self._temper = 0.0  # the episode explores while this is below the plan's curious share
         self._background: Background | None = None
@@ -236,8 +239,8 @@ class Planner(Learner):
         eager = self._urgent or self._is_searching() or not inline
         pace = _PACES[self._plan.solver] if self._plan else self._first_pace
         wanted = pace.steps_between_plans(self._task, self._steps - waiting, eager)
-        # A robot's time is dear, and its first models are soon outdated.
-        is_early = self._plan and self._task.is_robot and self._steps < _EARLY_STEPS
+        # A model of a small neighbourhood is soon outdated.
+        is_early = self._plan and self._stays_near and self._steps < _EARLY_STEPS
         return waiting >= wanted / (2 if is_early else 1)
 
     def _is_searching(self) -> bool:

@@ -4,6 +4,7 @@ Over a step, the momenta change by the integral of the forces. That balance is l
 constants, which gives a first guess; the guess is then refined on the speeds that it predicts.
 """
 
+import dataclasses
 import itertools
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ from nsl_ros.learning.planner.model.mechanics import CONSTANTS, LINK, Mechanics,
 from nsl_ros.task import Array
 
 _FEWEST_ROWS, _MOST_ROWS = 15, 300
-# A position is paired with a speed that explains all but this share of its change. The equations
-# are used if they do as much for the speeds.
-_UNEXPLAINED = 0.25
+# Shares of a change that may be left unexplained: of a position by its speed, and of the speeds by
+# the equations.
+_UNPAIRED, _UNEXPLAINED = 0.7, 0.25
+_SAME_UNITS = 0.2  # a speed this close to the position's change per second is taken to be that
+_WIDE_SWING = 0.4  # rad
 _SLIP = 0.05  # of a speed's deviation
 # What a constant must add to twice the log likelihood. Those that most machines have come cheaper,
 # for small swings hardly tell a cosine from 1.
@@ -52,6 +55,20 @@ def fit_mechanics(data: Dataset, rows: Indices) -> Fit | None:
     return min(filter(None, fits), key=lambda fit: fit.cost, default=None)
 
 
+def with_swinging_link(data: Dataset) -> Dataset:
+    """Take a link that swings widely for an angle, without waiting to see it wrap around."""
+    coordinates, task = data.coordinates, data.task
+    reach = np.abs([data.start, data.end]).max(axis=(0, 1))
+    may_be = ~coordinates.angle & (coordinates.radius > _WIDE_SWING) & (reach <= np.pi)
+    fit = may_be.any() and not task.formulas and fit_mechanics(data, np.flatnonzero(data.sound))
+    if not (fit and may_be[link := fit.mechanics.variables[1]]):
+        return data
+    is_link = np.arange(len(coordinates)) == link
+    return Dataset(
+        task, data.seen, dataclasses.replace(coordinates, angle=coordinates.angle | is_link)
+    )
+
+
 class _Joint(NamedTuple):
     position: int
     speed: int
@@ -62,15 +79,15 @@ def _joints(data: Dataset, rows: Indices) -> list[_Joint]:
     """Return two positions with their speeds, if that is what the four variables are."""
     speeds, changes = (data.start + data.end)[rows] / 2, data.change[rows]
     gains = speeds.T @ changes / np.maximum(np.sum(speeds**2, axis=0), 1e-300)[:, None]
-    for p, q, v, w in itertools.permutations(range(4)):
-        joints = [_Joint(p, v, gains[v, p]), _Joint(q, w, gains[w, q])]
-        if not data.coordinates.angle[[v, w]].any() and all(
-            np.linalg.norm(changes[:, i] - gain * speeds[:, j])
-            < _UNEXPLAINED * np.linalg.norm(changes[:, i])
-            for i, j, gain in joints
-        ):
-            return joints
-    return []
+    gains[np.abs(gains / data.task.period - 1) < _SAME_UNITS] = data.task.period
+    misses = np.linalg.norm(changes[:, None] - gains * speeds[:, :, None], axis=0)
+    misses /= np.linalg.norm(changes, axis=0) + 1e-300
+    misses[data.coordinates.angle] = np.inf
+    miss, p, q, v, w = min(
+        (max(misses[v, p], misses[w, q]), p, q, v, w)
+        for p, q, v, w in itertools.permutations(range(4))
+    )
+    return [_Joint(p, v, gains[v, p]), _Joint(q, w, gains[w, q])] if miss < _UNPAIRED else []
 
 
 class _Balance:

@@ -53,6 +53,13 @@ class Grid:
             places[i] = np.interp(values, knots, numbers)
         return places
 
+    def overshoot(self, points: Array) -> Array:
+        """Return how far each point lies beyond the axes that are no angles, in their lengths."""
+        low, high = self._ends
+        beyond = np.maximum(np.maximum(low - points, points - high), 0)
+        total: Array = beyond @ (~self.angle / (high - low))
+        return total
+
     def nearest(self, points: Array) -> Indices:
         return self._strides @ np.rint(self.locate(points)).astype(np.intp)
 
@@ -98,6 +105,10 @@ class Grid:
         nodes[:, -1], weights[:, -1] = node, left
         weights *= 0.5**_FRACTION_BITS
         return nodes, weights
+
+    @functools.cached_property
+    def _ends(self) -> Array:
+        return np.array([(knots[0], knots[-1]) for knots in self.axes]).T
 
     @functools.cached_property
     def _rulers(self) -> list[tuple[Array, Array, float | None]]:

@@ -27,9 +27,16 @@ class Mdp:
     """Each move holds an action for 2^doublings steps. Its rows go by action, then by node."""
 
     def __init__(
-        self, model: Transitions, grid: Grid, actions: Array, discount: float, doublings: int
+        self,
+        model: Transitions,
+        grid: Grid,
+        actions: Array,
+        discount: float,
+        doublings: int,
+        toll: float = 0.0,
     ) -> None:
-        """`actions` holds the features of each action."""
+        """`actions` holds the features of each action. Moving off the grid costs `toll` a length."""
+        self._toll = toll
         self._model, self._grid, self._size = model, grid, grid.size
         self.steps = 2**doublings
         self._spread = ProcessNoise(grid, model.dynamics.noise * self.steps**0.5)
@@ -92,7 +99,7 @@ class Mdp:
             rewards if model.objective.knows_reward else model.objective.promised(outputs[-1])
         )
         np.maximum(self.promise, promised, out=self.promise)
-        rewards = rewards - model.objective.baseline
+        rewards = rewards - model.objective.baseline - self._toll * self._grid.overshoot(arrivals)
         carried = np.full(self._size, discount)
         if model.objective.has_events:
             judged = model.observed(self._points, arrivals)

@@ -30,6 +30,7 @@ class Tables(NamedTuple):
     best: NDArray[np.int16]  # the row of `actions` that is best at each node
     values: Table
     curious_values: Table  # with a bonus for the unknown
+    toll: float  # for each length of an axis that a point lies beyond it
     regulator: Regulator | None = None
 
     def arrays(self) -> Arrays:
@@ -40,6 +41,7 @@ class Tables(NamedTuple):
             best=self.best,
             values=self.values,
             curious_values=self.curious_values,
+            edge=named(toll=self.toll),
             regulator=self.regulator.arrays() if self.regulator else {},
         )
 
@@ -53,10 +55,11 @@ class Tables(NamedTuple):
         actions = saved.floats("actions", None, len(task.action))
         best = saved.integers("best", grid.size, low=0, high=len(actions) - 1)
         values, curious = (saved.floats(name, grid.size) for name in ("values", "curious_values"))
+        toll = float(saved["edge"].floats("toll")) if saved.has("edge") else 0.0
         regulator = None
         if saved.has("regulator"):
             regulator = Regulator.read(saved["regulator"], len(coordinates), len(task.action))
-        return cls(grid, actions, best, values, curious, regulator)
+        return cls(grid, actions, best, values, curious, toll, regulator)
 
 
 class GridPolicy(Policy):
@@ -72,7 +75,7 @@ class GridPolicy(Policy):
         # With one or two variables the grid is so fine that searching adds little.
         depth = look_ahead if len(coordinates) > 2 else min(look_ahead, 2)
         self._search = Search(
-            task, gentle, self._model, tables.grid, tables.actions, self.outlook, depth
+            task, gentle, self._model, tables.grid, tables.actions, tables.toll, self.outlook, depth
         )
         self._first = action_set(gentle or task, _FIRST_ACTIONS)
         self._options = self._model.options(action_features(task, self._first))

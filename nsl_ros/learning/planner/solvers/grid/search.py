@@ -33,11 +33,13 @@ class Search:
         model: Transitions,
         grid: Grid,
         actions: Array,
+        toll: float,
         outlook: Outlook,
         depth: int,
     ) -> None:
         """`actions` are those to try after the first."""
         self._model, self._grid, self._discount, self._depth = model, grid, outlook.discount, depth
+        self._toll = toll
         self._later = model.options(action_features(task, actions))
         self._width = max(_TIPS // len(actions), 3)
         self._price = _ROUGHNESS / 4 * np.ptp(model.objective.reward_range) if gentle else 0.0
@@ -84,7 +86,8 @@ class Search:
             weight *= self._discount
             kept, is_last = np.arange(len(arrivals)), depth == self._depth - 1
             if is_last or (tail is None and len(kept) > self._width):
-                scores = earned + weight * self._grid.interpolate(values, arrivals)
+                onward = self._grid.interpolate(values, arrivals)
+                scores = earned + weight * (onward - self._toll * self._grid.overshoot(arrivals))
                 if tail is None:
                     kept = np.argsort(-scores, kind="stable")[: self._width]
             if tail is not None and depth:

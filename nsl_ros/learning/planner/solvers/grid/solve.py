@@ -58,12 +58,18 @@ def solve(
     box = extent(job.task, model, margin)
     nodes = _pairs(job, len(coordinates), len(start)) / len(actions)
     prior = KnotPrior(seen, model, box, exploration.searching)
+    toll = 0.0 if exploration.searching else exploration.scale * horizon
     demand = Demand.even(len(coordinates))
     coarser: tuple[Grid, Table] | None = None
     for share, horizons in _PASSES:
         grid = lay_out(model, box, prior.density, demand, share * nodes, prior.anchor)
         mdp = Mdp(
-            model, grid, features, job.discount, _doublings(grid, model, start, features, job.beat)
+            model,
+            grid,
+            features,
+            job.discount,
+            _doublings(grid, model, start, features, job.beat),
+            toll,
         )
         remote = remoteness(grid, coordinates, np.vstack([start, end]))
         values = _refined(*coarser, grid) if coarser else np.zeros(grid.size, dtype=np.float32)
@@ -74,7 +80,7 @@ def solve(
         coarser = grid, values
     bonus = exploration.curiosity(remote, mdp.promise, job.settings.curiosity)
     curious_values, _ = mdp.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
-    tables = Tables(grid, actions, best.astype(np.int16), values, curious_values)
+    tables = Tables(grid, actions, best.astype(np.int16), values, curious_values, toll)
     # A goal ends the episode, so it is to be reached and not to be held.
     known = model.objective.known
     has_goal = (known and known.has_goal) or (seen.ended & (seen.outcome != Outcome.FAILURE)).any()
