@@ -150,14 +150,21 @@ def _errors(task: Task, model: Model, stretch: Rows, steps: int) -> Array:
     """Return the error at the end of a forecast from each state that has enough steps after it."""
     states = states_of(stretch)
     starts = np.arange(len(states) - steps)
-    predicted = model.forecast(states, stretch["applied"], starts, steps)
+    predicted = _predict(model, stretch, starts, steps)
     return difference(task, states[steps:], predicted[:, -1])
 
 
 def _forecasts(model: Model, stretch: Rows, steps: int) -> Forecasts:
     states = states_of(stretch)
     starts = np.arange(0, len(states) - steps, steps)
-    return Forecasts(states, starts, model.forecast(states, stretch["applied"], starts, steps))
+    return Forecasts(states, starts, _predict(model, stretch, starts, steps))
+
+
+def _predict(model: Model, stretch: Rows, starts: NDArray[np.int_], steps: int) -> Array:
+    """A step is put in front, since the command that was in force before may still act."""
+    states = np.vstack([stretch["state"][:1], states_of(stretch)])
+    actions = np.vstack([stretch["previous"][:1], stretch["applied"]])
+    return model.forecast(states, actions, starts + 1, steps)
 
 
 def _size(parts: list[Array]) -> Array:

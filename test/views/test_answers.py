@@ -36,7 +36,7 @@ def text_of(markup):
 
 @pytest.fixture(scope="module")
 def cartpole(make_run):
-    return make_run("cartpole_robot", learner="planner", steps=900)
+    return make_run("cartpole_robot", learner="planner", steps=620)
 
 
 def test_a_balanced_pole_is_called_learned_everywhere_and_from_its_first_good_episode(

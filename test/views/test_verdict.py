@@ -135,6 +135,7 @@ def test_who_leads_and_whether_that_is_noise():
     assert conclusion({"b": second, "a": first, "c": []}, ()).startswith("a leads b by 3.75 ± ")
     assert conclusion({"b": second, "a": first}, ()).endswith("within the noise")
     assert conclusion({"b": [0.0, 0.1], "a": first}, ()).endswith("more than noise")
+    assert conclusion({"a": first, "b": second, "c": second}, ()).startswith("No clear leader: a ")
     assert "more seeds" in conclusion({"b": [0.0], "a": [1.0]}, ())
     assert conclusion({"b": second, "a": first}, ["reward"]).startswith("No leader")
 
@@ -205,6 +206,7 @@ def test_a_delay_is_measured_and_blamed_when_it_is_too_long(random_walk, delay):
     saved = random_walk(Lag(delay=delay))
     health = examine(saved)
     assert health.delay == pytest.approx(delay, abs=1)
+    assert (health.misses[0] < 0.05) or delay > 5
     assert (" late" in reason_if_stuck(saved, health)) == health.delay_is_too_long == (delay > 5)
 
 

@@ -29,9 +29,7 @@ def conclusion(returns: Mapping[str, Sequence[float]], differing: Collection[str
     gap, margin = gaps[name]
     if min(len(returns[leader]), len(returns[name])) < 2:
         return f"{leader} leads {name} by {rounded(gap, 3)}; it takes more seeds to know the noise"
+    if len(rivals) > 1:
+        return f"No clear leader: {leader} is first, but within the noise of {len(rivals)} others"
     lead = f"{leader} leads {name} by {rounded(gap, 3)} ± {rounded(margin, 2)}"
-    if not rivals:
-        return f"{lead}, which is more than noise"
-    return f"{lead}, which is within the noise" + (
-        f", as is its lead over {len(rivals) - 1} more" if len(rivals) > 1 else ""
-    )
+    return f"{lead}, which is {'within the' if rivals else 'more than'} noise"

@@ -100,12 +100,12 @@ class Closeup:
 def best_episode(curve: Curve, may_be_luck: bool) -> int:
     """Return the index of the highest of the latest returns, a success if there is one.
 
-    Where it `may_be_luck`, a start beside the goal is passed over.
+    Where it `may_be_luck`, a goal that came sooner than usual is passed over.
     """
     latest = np.arange(len(curve.steps))[-FINAL_EPISODES:]
     steps, goals = curve.steps[latest], curve.outcomes[latest] == Outcome.GOAL
     usual = np.median(steps[goals]) if goals.any() and may_be_luck else 0
-    lucky = goals & (steps < usual / 2)
+    lucky = goals & (steps < usual)
     return int(latest[np.lexsort((curve.returns[latest], curve.successes[latest], ~lucky))[-1]])
 
 

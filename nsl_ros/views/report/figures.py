@@ -77,6 +77,7 @@ def traces(run: Closeup, clips: Sequence[Clip], width: float) -> Figure:
     for axes in grid.flat:
         axes.tick_params(labelsize=8, length=0)
         axes.locator_params(axis="y", nbins=2)
+        axes.locator_params(axis="x", nbins=6)
     return figure
 
 

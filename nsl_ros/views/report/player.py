@@ -14,7 +14,7 @@ from nsl_ros.views.track import FRAME_RATE
 def player(run: Closeup) -> Markup:
     note = "The best has the highest return of the latest episodes."
     if run.passes_over_luck:
-        note += " That leaves aside goals reached in under half of the usual time, as by luck."
+        note += " Starts vary, so goals that came sooner than usual are left aside."
     if (traced := len(run.task.state) + len(run.task.action) + 1) > figures.MOST_TRACES:
         note += f" Of {traced} traces, {figures.MOST_TRACES} are shown."
     if any(len(clip.rows) == MOST_STEPS for clip in run.clips):
