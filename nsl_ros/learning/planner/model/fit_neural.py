@@ -14,34 +14,29 @@ from nsl_ros.learning.planner.model.dataset import Dataset, unless_too_few
 from nsl_ros.learning.planner.model.dynamics import Hindsight
 from nsl_ros.learning.planner.model.neural import NeuralDynamics, Servos, pose_columns
 from nsl_ros.learning.planner.regression.gaussian_process import spread
-from nsl_ros.learning.planner.regression.optimiser import Optimiser
-from nsl_ros.learning.planner.regression.perceptron import (
-    Pass,
-    Perceptron,
-    Singles,
-    weight_gradients,
-)
+from nsl_ros.learning.planner.regression.perceptron import Pass, Perceptron, Singles
 from nsl_ros.learning.planner.regression.polynomial import Polynomial
 from nsl_ros.learning.planner.regression.stepwise import (
     fit_polynomial,
     least_squares,
+    misses,
     products,
+    select_terms,
     select_terms_robustly,
 )
+from nsl_ros.learning.planner.regression.training import train
 from nsl_ros.task import Array
 
-_WIDTH, _BATCH, _RATE = 96, 128, 0.025
-# Most of a machine's variables depend on few others, so most weights should be zero.
-_LASSO = 0.1
-# The network's updates, for each of the solver's; and the most times that it sees a row in them.
-_UPDATES, _MOST_EPOCHS = 4, 150
+_WIDTH = 96
+# The network's updates, for each of the solver's.
+_UPDATES = 4
 # One row in this many is never trained on, and shows how far the network can be trusted.
 _HELD_OUT = 10
-# An error of more than this share of the polynomial's usual one pulls no harder.
-_HUBER = 0.5
 # The prior precision of the last layer's weights.
 _PRIOR = 1.0
 _DELAY_ROWS = 1000
+# Beyond this many rows, products must cut the linear terms' error, in the end to this share.
+_FEW_ROWS, _CLEARLY_LESS = 800, 0.5
 # Errors not worth a network: as a share of the change, and of the radius.
 _EXACT, _ROUNDING = 1e-3, 1e-6
 
@@ -65,7 +60,7 @@ def fit_neural_dynamics(
     network = _starting_network(data, delay, inputs, residual, last, random)
     taught = rows[~held] if not held.all() else rows
     if (residual > _EXACT * data.change.std(axis=0) + _ROUNDING * radius).any():
-        _train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
+        train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
     result = Pass(network, inputs)
     trust = _trust(result.outputs[rows[held]], targets[rows[held]])
     errors = left - result.outputs * residual * trust
@@ -123,7 +118,7 @@ def _fit_polynomial(data: Dataset, rows: Indices, delay: Array) -> tuple[Polynom
     inputs = _marked(data.inputs(data.start, delay))[rows]
     linear = np.column_stack([np.zeros(inputs.shape[1], np.intp), np.arange(inputs.shape[1])])
     for _ in range(2):
-        terms = [select_terms_robustly(inputs, target) for target in targets[rows].T]
+        terms = [_choose_terms(inputs, target) for target in targets[rows].T]
         wider = [np.vstack([linear, own[own[:, 0] > 0]]) for own in terms]
         cost = functools.partial(_misfit, targets[few], wider)
         if len(few) < 2 * max(map(len, wider)):
@@ -133,6 +128,19 @@ def _fit_polynomial(data: Dataset, rows: Indices, delay: Array) -> tuple[Polynom
         if np.abs(delay - before).max() < 0.25:
             break
     return fit_polynomial(inputs, targets[rows], terms), delay
+
+
+def _choose_terms(inputs: Array, targets: Array) -> Indices:
+    """Where the motion is no polynomial, products mend the rows at hand and go wild between them.
+
+    The more rows the network has to learn from, the more the products must explain.
+    """
+    curved, share = select_terms_robustly(inputs, targets), (_FEW_ROWS / len(inputs)) ** 0.5
+    if share >= 1 or not curved[:, 0].any():
+        return curved
+    straight = select_terms(inputs, targets, linear=True)
+    with_them, without = (misses(inputs, targets, terms).mean() for terms in (curved, straight))
+    return curved if with_them < max(share, _CLEARLY_LESS) * without else straight
 
 
 def _misfit(targets: Array, terms: list[Indices], inputs: Array) -> float:
@@ -167,18 +175,6 @@ def _starting_network(
     leads = last.servos.leads(points, actions)
     old = np.column_stack([last.coordinates.features(points), leads, inputs[:, -1]])
     return last.network.carried_over(old, inputs, np.diag(np.minimum(last.residual / residual, 1)))
-
-
-def _train(
-    network: Perceptron, inputs: Array, targets: Array, updates: int, random: np.random.Generator
-) -> None:
-    updates = min(updates, _MOST_EPOCHS * len(inputs) // _BATCH + 1)
-    optimiser = Optimiser(network.layers, _RATE, updates, _LASSO)
-    given, wanted = inputs.astype(np.float32), targets.astype(np.float32)
-    for batch in random.integers(len(inputs), size=(updates, _BATCH)):
-        result = Pass(network, given[batch])
-        result.pull_back(np.clip(result.outputs - wanted[batch], -_HUBER, _HUBER) / _BATCH)
-        optimiser.descend(weight_gradients([result]))
 
 
 def _trust(outputs: Singles, targets: Array) -> Array:

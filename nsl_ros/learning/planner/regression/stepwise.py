@@ -19,14 +19,14 @@ _OUTLIER = 4.0
 _RIDGE = 1e-9
 
 
-def select_terms(inputs: Array, targets: Array) -> Indices:
+def select_terms(inputs: Array, targets: Array, linear: bool = False) -> Indices:
     """Return `Polynomial.pairs` for one output. The constant comes first."""
     every = len(inputs) // _MOST_ROWS + 1
     factors = np.column_stack([np.ones(len(inputs)), inputs])[::every]
     residual = targets[::every] - targets[::every].mean()
     rows, count = factors.shape
     evidence = min(rows, _MOST_EVIDENCE)
-    price = np.full((count, count), _LINEAR_PRICE + 4 * math.log(count))
+    price = np.full((count, count), np.inf if linear else _LINEAR_PRICE + 4 * math.log(count))
     price[0] = _LINEAR_PRICE
     # Tables over all pairs of factors. Each holds what the terms so far leave unexplained.
     sizes = (factors**2).T @ factors**2
@@ -57,7 +57,7 @@ def select_terms(inputs: Array, targets: Array) -> Indices:
 def select_terms_robustly(inputs: Array, targets: Array) -> Indices:
     """Choose again without the rows that were fitted worst: impacts would hide all finer terms."""
     terms = select_terms(inputs, targets)
-    errors = np.abs(fit_polynomial(inputs, targets[:, None], [terms])(inputs)[:, 0] - targets)
+    errors = misses(inputs, targets, terms)
     usual = errors <= max(_OUTLIER * float(spread(errors)), np.quantile(errors, 0.9))
     if np.sum(errors[usual] ** 2) >= np.sum(errors**2) / 2:
         return terms
@@ -67,8 +67,14 @@ def select_terms_robustly(inputs: Array, targets: Array) -> Indices:
 def explain(inputs: Array, targets: Array) -> tuple[Indices, float]:
     """Return the terms that explain one output, and the mean size of the error that they leave."""
     terms = select_terms(inputs, targets)
+    return terms, float(misses(inputs, targets, terms).mean())
+
+
+def misses(inputs: Array, targets: Array, terms: Indices) -> Array:
+    """Return the size of each row's error, when one output is fitted with these terms."""
     fitted = fit_polynomial(inputs, targets[:, None], [terms])(inputs)[:, 0]
-    return terms, float(np.abs(fitted - targets).mean())
+    errors: Array = np.abs(fitted - targets)
+    return errors
 
 
 def fit_polynomial(inputs: Array, targets: Array, terms: list[Indices]) -> Polynomial:

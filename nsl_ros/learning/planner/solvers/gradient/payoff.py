@@ -7,6 +7,8 @@ import numpy as np
 
 from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
+from nsl_ros.learning.planner.regression.perceptron import Pass
+from nsl_ros.learning.planner.solvers.gradient.reward_network import fit_reward_network
 from nsl_ros.task import Array
 
 # An end is a step, with no slope. For gradients it is blurred over this distance in features.
@@ -40,43 +42,53 @@ class Payoff:
     Each kind of end has a stake: what it is worth against going on as usual, as a reward per step.
     """
 
-    def __init__(self, objective: Objective, data: Dataset, discount: float) -> None:
+    def __init__(
+        self, objective: Objective, data: Dataset, discount: float, random: np.random.Generator
+    ) -> None:
         self._objective, self.has_events = objective, objective.has_events
         usual = np.clip(data.seen.reward, *objective.reward_range)
         weights = favour(usual)
         self.offset = float(weights @ usual)
         deviation = float(weights @ (usual - self.offset) ** 2) ** 0.5
         self._usual_pay, variation = _usual_pay(objective, data)
-        stakes, variation = (
-            (1 - discount) * self._usual_pay - self.offset,
-            (1 - discount) * variation,
-        )
+        stakes = (1 - discount) * self._usual_pay - self.offset
+        variation *= 1 - discount
         self.flat = not np.ptp(usual) and not data.seen.ended.any()
         scale = max(deviation * bool(np.ptp(usual)), *variation, *_FINEST * np.abs(stakes), 0)
         self.scale = float(scale or abs(self.offset) or 1)
+        self.breadth = max(float(usual.std()) / self.scale, 1.0)  # of all rewards, strays' too
         self.stakes: Array = stakes / self.scale
         self._low, self._top = objective.reward_range + np.array([0, _HOPE * deviation])
         # No value can lie outside these, the stakes apart.
         self.worst = (self._low - self.offset) / self.scale - _FINES
         self.best = (self._top - self.offset + 2 * variation.sum()) / self.scale
+        self._network = fit_reward_network(objective, data, self.offset, self.scale, random)
 
-    def rewards(self, inputs: Array) -> tuple[Array, Array]:
-        """Return the rewards for features of states and actions, and each one's gradient."""
-        objective, ones = self._objective, np.ones((len(inputs), 1))
+    def rewards(self, before: Array, actions: Array, after: Array) -> tuple[Array, list[Array]]:
+        """Return the rewards for these features, and their gradients at each of the three."""
+        objective, ones = self._objective, np.ones((len(before), 1))
+        inputs = np.hstack([before, actions, after])
+        edges = before.shape[1], before.shape[1] + actions.shape[1]
+        own, gradients = inputs[:, : edges[1]], np.zeros_like(inputs)
         if objective.known and objective.knows_reward:
-            rewards, gradients = objective.known.differentiate_rewards(inputs)
-            rewards = np.maximum(rewards, self._low)
-            return (rewards - self.offset) / self.scale, gradients / self.scale
-        smooth, through_smooth = objective.reward.differentiate(inputs)
-        products, through_products = objective.quadratic.differentiate(inputs)
-        raw = (smooth + products)[:, 0]
-        rewards = np.clip(objective.promised(raw), self._low, self._top)
+            rewards, gradients[:, : edges[1]] = objective.known.differentiate_rewards(own)
+            top = np.inf
+        elif self._network:
+            result, top = Pass(self._network, inputs), self._top
+            rewards = self.offset + self.scale * result.outputs[:, 0].astype(float)
+            gradients[:] = self.scale * result.pull_back(ones)
+        else:
+            smooth, through_smooth = objective.reward.differentiate(own)
+            products, through_products = objective.quadratic.differentiate(own)
+            raw = smooth + products
+            rewards, top = objective.promised(raw[:, 0]), self._top
+            gradients[:, : edges[1]] = through_smooth(ones) + through_products(ones)
+            if objective.squared:
+                gradients /= 2 * np.sqrt(np.abs(raw) + (_TIP * self.scale) ** 2)
         # Below the worst reward seen, the slope still shows the way back.
-        slope = (rewards < self._top) / self.scale
-        if objective.squared:
-            slope /= 2 * np.sqrt(np.abs(raw) + (_TIP * self.scale) ** 2)
-        gradients = (through_smooth(ones) + through_products(ones)) * slope[:, None]
-        return (rewards - self.offset) / self.scale, gradients
+        gradients *= (rewards < top)[:, None] / self.scale
+        rewards = np.clip(rewards, self._low, top)
+        return (rewards - self.offset) / self.scale, np.hsplit(gradients, edges)
 
     def events(self, features: Array, actions: Array) -> Events:
         """Judge arrivals with these features, by these actions."""

@@ -26,7 +26,9 @@ class Earnings:
     def __init__(self, world: World, rollout: Rollout) -> None:
         features, actions, doubt = rollout.features, rollout.actions, rollout.doubts
         payoff, curious, shape = world.payoff, rollout.end.curious, doubt.shape
-        rewards, self.reward_slopes = payoff.rewards(_flat(np.dstack([features[:-1], actions[1:]])))
+        rewards, self.reward_slopes = payoff.rewards(
+            *map(_flat, (features[:-1], actions[1:], features[1:]))
+        )
         # Curiosity levels off and caution does not, so a curious episode goes just past the known.
         self.lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * _CAUTION
         novelty, excess = doubt / (doubt + world.novel), np.maximum(doubt - _HARMLESS, 0)
@@ -94,9 +96,9 @@ class Returns:
         at_changes = 2 * weights[..., None] * earned.changes * self._world.roughness
         at_actions[1:] += at_changes
         at_actions[:-1] -= at_changes
-        at_paid = -weights[..., None] * earned.reward_slopes.reshape(shape)
-        at_features[:-1] += at_paid[..., :width]
-        at_actions[1:] += at_paid[..., width:]
+        paid_by = at_features[:-1], at_actions[1:], at_features[1:]
+        for at_part, slopes in zip(paid_by, earned.reward_slopes, strict=True):
+            at_part -= weights[..., None] * slopes.reshape(shape)
         if earned.events:
             at_chances = at_returns[..., None] * self._gains_by_ending
             at_pay = at_returns.ravel() * (1 - self._world.discount)

@@ -37,8 +37,8 @@ _ACTOR_RATE, _CRITIC_RATE, _LASSO = 0.007, 0.01, 0.03
 # A replan makes an update for each new beat, within these bounds. The last of a run makes more,
 # and so does the first on another run's rows.
 _FEWEST_UPDATES, _MOST_UPDATES, _FINAL_UPDATES = 60, 500, 250
-# The actors after these shares of the updates compete with the last one.
-_ON_TRIAL = (0, 0.5, 0.7, 0.85)
+# The actors after these shares of the updates compete with the last one; one for each so many.
+_ON_TRIAL, _UPDATES_PER_RIVAL = (0, 0.7, 0.85, 0.5), 60
 _CRITIC_ROWS = 384
 # An error of more than this many times the usual one pulls the critic no harder.
 _HUBER = 3.0
@@ -62,7 +62,7 @@ def improve(
     last: NetworkPolicy | None,
     random: np.random.Generator,
 ) -> tuple[Networks, Outlook]:
-    world = World.of(job, data, dynamics, objective)
+    world = World.of(job, data, dynamics, objective, random)
     starter = Starter(data, dynamics.servos, random)
     networks = _starting_networks(job.task, data, starter.favoured, world, last, random)
     updates = updates_for(job, last)
@@ -71,8 +71,9 @@ def improve(
     actor = Optimiser(networks.actor.layers, care * _ACTOR_RATE, updates, _LASSO)
     critic = Optimiser(networks.critic.layers, care * _CRITIC_RATE, updates, _LASSO)
     starts, actors = starter.draw(), []
+    rivals = [int(share * updates) for share in _ON_TRIAL[: updates // _UPDATES_PER_RIVAL or 1]]
     for update in range(updates):
-        if update in (int(share * updates) for share in _ON_TRIAL):
+        if update in rivals:
             actors.append(copy.deepcopy(networks.actor))
         rollout = Rollout(world, networks.actor, starts, random)
         returns = Returns(world, networks.critic, rollout)

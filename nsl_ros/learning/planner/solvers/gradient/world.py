@@ -20,13 +20,15 @@ _REACH = 3.0
 _STRIDE_MOVE, _LONGEST_STRIDE = 0.1, 50
 # A model on few rows is not believed far ahead, whatever the discount. In imagined steps:
 _FIRST_HORIZON, _ROWS_PER_STEP_AHEAD = 30, 150
-# In units of the rewards' scale.
-_CURIOSITY = 0.5
+# In units of all the rewards' deviation, up to that many times their scale. It must outweigh the
+# cost of moving, which the well-paid rows say little of.
+_CURIOSITY, _BROADEST = 0.5, 3.0
 # A state is novel if its doubt is this many times that of the remembered ones.
 _NOVEL = 4.0
-# What a robot pays for changing an action by half its range, in units of the rewards' scale.
-# Under a rate limit the price is higher, or no change that is allowed would cost anything.
-_ROUGHNESS = 0.5
+# The price of changing an action by half its range, in units of the rewards' scale: on a robot, and
+# elsewhere, where chatter only spoils the data. Under a rate limit it is higher, or no change that
+# is allowed would cost anything.
+_ROUGHNESS, _SLIGHT = 0.5, 0.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +56,14 @@ class World:
         return self.discount**self.stride
 
     @classmethod
-    def of(cls, job: Job, data: Dataset, dynamics: NeuralDynamics, objective: Objective) -> "World":
+    def of(
+        cls,
+        job: Job,
+        data: Dataset,
+        dynamics: NeuralDynamics,
+        objective: Objective,
+        random: np.random.Generator,
+    ) -> "World":
         coordinates, stride = data.coordinates, _stride(data, dynamics, job.discount)
         horizon = stride * (_FIRST_HORIZON + len(data.start) / _ROWS_PER_STEP_AHEAD)
         discount = min(job.discount, 1 - 1 / horizon)
@@ -66,18 +75,20 @@ class World:
             bool(job.task.signals),
         )
         limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
+        payoff = Payoff(objective, data, discount, random)
         return cls(
             dynamics=dynamics,
-            payoff=Payoff(objective, data, discount),
+            payoff=payoff,
             squash=squash,
             discount=discount,
             stride=stride,
             box=np.clip(coordinates.centre + np.array([[-1], [1]]) * reach, *data.walls.limits),
             sensor_noise=_sensor_noise(dynamics),
-            curiosity=_CURIOSITY * job.settings.curiosity,
+            curiosity=_CURIOSITY * job.settings.curiosity * min(payoff.breadth, _BROADEST),
             novel=_NOVEL * float(doubt.mean()),
             remembers=on_a_robot or limited or bool(dynamics.delay[0]),
-            roughness=_ROUGHNESS * on_a_robot / np.minimum(squash.largest, 1, dtype=float),
+            roughness=(_ROUGHNESS if on_a_robot else _SLIGHT)
+            / np.minimum(squash.largest, 1, dtype=float),
         )
 
 
