@@ -31,7 +31,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., float], int, int]] = {
         for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sqrt", "exp", "log", "tanh")
     },
     "abs": (abs, 1, 1),
-    "sign": (lambda x: (x > 0) - (x < 0), 1, 1),
+    "sign": (lambda x: float(x > 0) - float(x < 0), 1, 1),
     "wrap": (wrap, 1, 1),
     "atan2": (math.atan2, 2, 2),
     "clip": (lambda x, low, high: min(max(x, low), high), 3, 3),

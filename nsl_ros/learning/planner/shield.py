@@ -23,7 +23,9 @@ class Shield:
         """`allowed` holds the limits on actions that are in force."""
         self._dynamics, self._known = dynamics, known
         self._middle, self._half = known.action_scale
-        periods = max(math.ceil(_SECONDS / allowed.period), _FEWEST_STEPS)
+        # Under a rate limit a force takes time to reverse. A position target stops at once.
+        reversal = max((a.high - a.low) / a.max_rate * (not a.position) for a in allowed.action)
+        periods = max(math.ceil((_SECONDS + reversal) / allowed.period), _FEWEST_STEPS)
         self._stride = math.ceil(periods / _MOST_STEPS)
         self._steps = math.ceil(periods / self._stride)
         self._bounds = self._features([(a.low, a.high) for a in allowed.action], transposed=True)

@@ -35,7 +35,7 @@ class Mdp:
         doublings: int,
         toll: float = 0.0,
     ) -> None:
-        """`actions` holds the features of each action. Moving off the grid costs `toll` a length."""
+        """`actions` holds the features of each action. Each length off the grid costs `toll`."""
         self._toll = toll
         self._model, self._grid, self._size = model, grid, grid.size
         self.steps = 2**doublings
