@@ -21,6 +21,7 @@ _MOST_ROWS, _FEWEST_ROWS = 2500, 60
 _HELD_OUT = 0.2
 _AHEAD_SECONDS, _STEPS_AHEAD = 0.5, (3, 25)
 _MOST_SHOWN = 200  # steps
+_LARGEST = 1e30
 _AT_LIMIT = 0.02  # of an action's range
 
 
@@ -164,7 +165,9 @@ def _predict(model: Model, stretch: Rows, starts: NDArray[np.int_], steps: int) 
     """A step is put in front, since the command that was in force before may still act."""
     states = np.vstack([stretch["state"][:1], states_of(stretch)])
     actions = np.vstack([stretch["previous"][:1], stretch["applied"]])
-    return model.forecast(states, actions, starts + 1, steps)
+    with np.errstate(all="ignore"):  # a poor model may run away
+        predicted = model.forecast(states, actions, starts + 1, steps)
+    return np.clip(np.nan_to_num(predicted, nan=_LARGEST), -_LARGEST, _LARGEST)
 
 
 def _size(parts: list[Array]) -> Array:

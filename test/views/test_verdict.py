@@ -117,7 +117,7 @@ def test_a_robot_that_rests_below_its_formulas_best_has_not_learned(make_run):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"failure": "time > 0.12"}, "the rule time > 0.12"),
+        ({"failure": "time > 0.12", "define.side": "sign(theta)"}, "the rule time > 0.12"),
         ({"stop_when.late": "time > 5"}, "the hard limit late"),
     ],
 )

@@ -65,9 +65,10 @@ def unseen_signals(meaning: Meaning) -> list[str]:
 def cause_of_failure(meaning: Meaning, row: Rows) -> str:
     """Name the rule that ended an episode, from its last row."""
     scope: Scope = {}
+    raw, applied = (tuple(row[field].tolist()) for field in ("next_signals", "applied"))
     time = float(row["step"]) * meaning.task.period
     try:
-        meaning.fill(scope, tuple(row["next_signals"]), tuple(row["applied"]), time)
+        meaning.fill(scope, raw, applied, time)
         if limit := meaning.broken_limit(scope):
             return f"the hard limit {limit.setting.removeprefix('stop_when.')}"
         failed = holds(meaning.failure, scope)
