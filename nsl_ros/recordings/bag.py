@@ -16,7 +16,7 @@ from nsl_ros.recordings.commands import COMMAND_TYPES, Commands
 from nsl_ros.recordings.decoding import decoder, full_name
 from nsl_ros.recordings.recording import Recording, Series, Timeline
 from nsl_ros.recordings.sampler import Sampler, stride_for
-from nsl_ros.recordings.stamps import Clock
+from nsl_ros.recordings.stamps import Clock, held_up
 from nsl_ros.recordings.storage.files import Files
 from nsl_ros.recordings.storage.records import Channel
 from nsl_ros.robot.meaning import Meaning
@@ -71,10 +71,14 @@ class _Bag:
         stamped = [found[s.settings.topic] for s in self._signals.all if s.settings.use_stamp]
         timer = max(stamped or [""], key=lambda name: len(stamps.get(name, ())))
         clock = Clock(heard.get(timer, np.empty(0)), stamps.get(timer, np.empty(0)))
+        late = {
+            name: held_up(clock.robot_time(heard[name]), stamps[name], self._period)
+            for name in stamps.keys() & stamped
+        }
         return Recording(
             commands=Series(clock.robot_time(times), values),
             heard=clock.robot_time(np.sort(np.concatenate([heard[name] for name in sources]))),
-            sample=functools.partial(self._sample, found, clock),
+            sample=functools.partial(self._sample, found, clock, late),
             notes=self._notes(found, heard, clock, commands),
             commands_last=commands.are_trajectories,
         )
@@ -131,7 +135,9 @@ class _Bag:
             f"it has no topic {names[0]}{cut}, only {', '.join(there)}{remedy * bool(alike)}"
         )
 
-    def _sample(self, found: Mapping[str, str], clock: Clock, steps: Array) -> list[Series]:
+    def _sample(
+        self, found: Mapping[str, str], clock: Clock, late: Mapping[str, Array], steps: Array
+    ) -> list[Series]:
         groups: dict[str, list[Signal]] = collections.defaultdict(list)
         for signal in self._signals.all:
             groups[found[signal.settings.topic]].append(signal)
@@ -148,7 +154,9 @@ class _Bag:
             for signal, (times, values) in zip(group, samplers[name].finish(), strict=True):
                 if not len(times):
                     raise NslError(self._never_heard(signal, name))
-                series[signal.name] = Series(clock.robot_time(times), values)
+                times = clock.robot_time(times)
+                values[np.isin(times, late.get(name, ()))] = np.nan
+                series[signal.name] = Series(times, values)
         return [series[signal.name] for signal in self._signals.all]
 
     def _read(self, group: list[Signal], stored: tuple[Any, ...]) -> list[float | None]:

@@ -1,7 +1,8 @@
 """Which clock the robot moved by.
 
 Commands have no stamps, so messages are ordered by when the recorder heard them, as they are for
-the bridge. Stamps matter only where they run at another pace, as a slow simulator's do.
+the bridge. Stamps matter only where they run at another pace, as a slow simulator's do, or show
+that a message was held up.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ _SAME_PACE = 0.03
 _PACES = (1e-3, 1e3)  # outside these, stamps are no clock
 _STRETCHES = 20
 _FEWEST_STAMPS = 5 * _STRETCHES
+_NEIGHBOURHOOD = 1.0  # s
 _GAP = 1000.0  # s, put where the stamps go back
 
 
@@ -33,6 +35,20 @@ class Clock:
         if self.pace == 1:
             return times
         return _converted(times, self._robot, self._heard, 1 / self.pace)
+
+
+def held_up(heard: Array, stamps: Array, period: float) -> Array:
+    """Return the times at which messages were heard far later than their neighbours were."""
+    if len(stamps) < _FEWEST_STAMPS or (np.diff(stamps) <= 0).mean() > 0.01:
+        return heard[:0]
+    from scipy.ndimage import grey_opening
+
+    lags = heard - stamps
+    neighbours = min(int(_NEIGHBOURHOOD / np.median(np.diff(stamps))), len(stamps))
+    # A lag that was held up has less on both sides. One where a clock jumped has not.
+    delays = lags - grey_opening(lags, max(neighbours, 3))
+    late: Array = heard[delays > max(period / 2, 3 * np.median(delays))]
+    return late
 
 
 def _pace(heard: Array, stamps: Array) -> float:

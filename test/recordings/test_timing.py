@@ -123,6 +123,18 @@ def test_nothing_is_learned_across_a_gap(read, swings, clean, silent, seconds, r
     assert reason in said
 
 
+def test_what_a_stalled_recorder_heard_late_is_left_out(read, swings):
+    def behind(time):
+        """It falls 0.1 s behind without ever being silent for a period, and then catches up."""
+        return np.interp(time, [2, 2.1, 2.4], [0, 0.1, 0])
+
+    rows, said = read(write_bag("a", [m._replace(time=m.time + behind(m.time)) for m in swings]))
+    late = {m.fields["velocity"][0] for m in swings if m.topic == JOINTS and behind(m.time) > 0.03}
+    assert late.isdisjoint([*rows["signals"][:, 1], *rows["next_signals"][:, 1]])
+    assert len(rows) > 105
+    assert "missing or late" in said
+
+
 def test_a_clock_that_starts_again_is_a_pause(read, swings, clean):
     rows, said = read(write_bag("a", [*swings, *swings]))
     assert same(rows, np.concatenate([clean, clean]))

@@ -21,7 +21,7 @@ _FIRST, _LEAST, _LARGEST_PROBE = 0.03, 0.01, 0.1
 _STAGE_SECONDS, _STAGE_STEPS = 2.0, 20
 # For this many stages it is spent on probing. Then the probes halve every so many stages.
 _PROBING_STAGES, _HALVING_STAGES = 5, 2
-_GROWTH, _AFTER_TAKEOVER, _AFTER_FAILURE = 1.3, 0.7, 0.25
+_GROWTH, _AFTER_POOR_PAY, _AFTER_TAKEOVER, _AFTER_FAILURE = 1.3, 0.85, 0.7, 0.25
 
 
 @dataclasses.dataclass
@@ -90,7 +90,7 @@ class Authority:
             self._end_stage(_AFTER_TAKEOVER)
         elif standing.steps >= self._stage_steps:
             pays = standing.reward / standing.steps >= self._par
-            self._end_stage(_GROWTH if pays or standing.stages < _PROBING_STAGES else 1.0)
+            self._end_stage(_GROWTH if pays or standing.stages < _PROBING_STAGES else _AFTER_POOR_PAY)
         self._has_say = room >= (NO_SAY if self._has_say else FULL_SAY)
 
     def _end_stage(self, factor: float) -> None:

@@ -43,7 +43,7 @@ class Blend:
 
     def __init__(self, task: Task, formulas: Formulas) -> None:
         self._task, self._formulas = task, formulas
-        self._low, self._high = np.array([(own.low, own.high) for own in task.action]).T
+        self._low, self._high = np.array([(own.low, own.high) for own in task.action], float).T
         self._windups = np.array(formulas.windups)
         self._integrals = np.zeros(len(formulas.windups))
         self._margins: Array | None = None
