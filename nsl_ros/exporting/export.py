@@ -46,6 +46,8 @@ def export(
     """Write the same policy in each of these formats, or raise and write nothing."""
     if unknown := set(kinds) - set(FORMATS):
         raise NslError(f"a policy can be exported as onnx or c, not {shown(unknown.pop())}")
+    if on not in (None, "plant", "model"):
+        raise NslError(f"an export is measured on the plant or the model, not {shown(on)}")
     if not 0 <= keep <= 1:
         raise NslError(f"--keep is a share of the return, from 0 to 1, not {keep:g}")
     if "onnx" in kinds:

@@ -44,7 +44,7 @@ class Student:
         self._is_stepped = largest_changes(task) < half
         self._gain = np.where(half > 0, np.minimum(largest_changes(task), half), 1)
         ends = np.cumsum([len(a.values) if _is_scored(a) else 1 for a in task.action])
-        self._outputs = [slice(*pair) for pair in zip([0, *ends], ends, strict=False)]
+        self._outputs = [slice(*pair) for pair in itertools.pairwise([0, *ends])]
         self._room = _MOST_WEIGHTS - framed(policy, lambda window: self._view(window)[0]).size
         if self._room < _FEWEST_WEIGHTS:
             self._actor, self._room = None, _MOST_WEIGHTS

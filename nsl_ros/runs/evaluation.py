@@ -66,10 +66,10 @@ class Evaluation:
 
     def __str__(self) -> str:
         count, (mean, margin) = len(self.episodes), mean_interval(self.returns)
-        spread = f" ± {margin:.2f} (95% interval)" if count > 1 else ""
+        spread = f" ± {margin:.3g} (95% interval)" if count > 1 else ""
         endings = collections.Counter(episode.outcome.name.lower() for episode in self.episodes)
         return (
-            f"Return over {count:,} episode{'s' * (count != 1)}: {mean:.2f}{spread}; "
+            f"Return over {count:,} episode{'s' * (count != 1)}: {mean:.5g}{spread}; "
             + ", ".join(f"{ending} {number}" for ending, number in endings.most_common())
         )
 

@@ -38,7 +38,7 @@ def test_it_plays_the_episodes_of_a_frozen_run_and_leaves_the_folder_alone(nsl, 
     assert result["mean_return"] == pytest.approx(np.mean(returns))
     margin = 4.303 * np.std(returns, ddof=1) / 3**0.5
     assert result["interval"][1] - result["mean_return"] == pytest.approx(margin, rel=1e-3)
-    assert f"Return over 3 episodes: {np.mean(returns):.2f} ±" in output
+    assert f"Return over 3 episodes: {np.mean(returns):.5g} ±" in output
     assert {k: v for k, v in files(pendulum).items() if k != "evaluation.json"} == before
 
     nsl("evaluate", pendulum, *options, "--set", "mock.mass=1.3")
