@@ -35,6 +35,8 @@ class Proof:
 
     @property
     def is_needed(self) -> bool:
+        if self._hardware.settings.safety.proof is False:
+            return False
         return any(self._formulas) or (self._kind == "position" and not self._has_held)
 
     def doubt(self) -> None:

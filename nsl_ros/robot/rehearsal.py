@@ -87,7 +87,8 @@ class Rehearsal(Plant):
     def _prove(self, hardware: Hardware) -> None:
         self._power_up(hardware, np.random.default_rng(0))
         hardware.open()
-        for _ in Proof(hardware).run():
+        proof = Proof(hardware)
+        for _ in proof.run() if proof.is_needed else ():
             self._advance(hardware)
             hardware.watch()
 

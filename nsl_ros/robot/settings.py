@@ -146,6 +146,11 @@ class SafetySettings:
     timeout: float = setting(
         0.08, "Silence for a period plus this stops the robot", unit="s", above=0, high=10
     )
+    proof: bool | None = setting(
+        None,
+        "Nudge the robot as it is armed, to prove its brake. Default: true, unless a baseline "
+        "may be holding it up",
+    )
     missed_answers: int = setting(
         10, "This many steps in a row without an answer stop it", unit="steps", low=1
     )
