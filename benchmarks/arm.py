@@ -1,10 +1,9 @@
 """Arms from `nsl init`: the mock's speed, reaching, learning over topics, and rehearsal."""
 
 import argparse
-import contextlib
-import io
 import math
 import shlex
+import subprocess
 import time
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import numpy as np
 
 from benchmarks import harness
 from nsl_ros import SavedRun
-from nsl_ros.cli import main as nsl_main
 from nsl_ros.robot.mock import make_mock
 from nsl_ros.robot.rehearsal import Rehearsal
 from nsl_ros.runs.evaluation import score
@@ -26,9 +24,7 @@ STREAK = 10  # goals in a row, which count as having learned
 
 
 def nsl(*words):
-    with contextlib.redirect_stdout(io.StringIO()):
-        if nsl_main([str(word) for word in words]):
-            raise SystemExit(1)
+    subprocess.run([*harness.NSL, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
 
 
 def train(file, seed, *words):

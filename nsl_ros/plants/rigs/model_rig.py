@@ -195,9 +195,8 @@ class ModelRig(Mock):
         for index, joint, servo, gains in self._servos:
             by_speed = index < inputs and self._wiring.kind == "velocity"
             follow = servo.follow_speed if by_speed else servo.follow_position
-            before = servo.position
             follow(targets[index], positions[self._places[joint]], dt)
-            pull = gains.stiffness * before + gains.damping * servo.speed
+            pull = gains.stiffness * (servo.position - servo.speed * dt) + gains.damping * servo.speed
             targets[index] = pull + loads[self._dofs[joint]]
         data.ctrl[:] = targets
 

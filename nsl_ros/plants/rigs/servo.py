@@ -26,9 +26,8 @@ class Servo:
     def _move(self, speed: float, measured: float, dt: float) -> None:
         joint = self._joint
         self.speed = min(max(speed, -joint.max_speed), joint.max_speed)
-        least = max(measured - self._slack, joint.low)
-        most = min(measured + self._slack, joint.high)
-        wanted = self.position + self.speed * dt
-        self.position = min(max(wanted, least), most)
-        if not joint.low <= wanted <= joint.high:
+        held = min(max(self.position, measured - self._slack), measured + self._slack)
+        wanted = held + self.speed * dt
+        self.position = min(max(wanted, joint.low), joint.high)
+        if self.position != wanted:
             self.speed = 0.0
