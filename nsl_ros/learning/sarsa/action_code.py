@@ -11,8 +11,9 @@ from nsl_ros.learning.sarsa.rbf import Axis, outer_rows
 from nsl_ros.task import Action, Array, Vector
 
 MAX_CHOICES = 4096
-# Softmax weighs a continuous action at up to this many levels; odd, so that the middle is one.
-_LEVELS = (21, 9, 5, 3)
+# The levels at which softmax weighs each of 1, 2, ... continuous actions; odd, to have a middle.
+# With fewer, it tries the ends of a range more often.
+FINE_LEVELS, COARSE_LEVELS = (21, 9, 5, 3), (7, 5, 3)
 
 
 class ActionCode:
@@ -23,14 +24,19 @@ class ActionCode:
     """
 
     def __init__(
-        self, actions: Sequence[Action], centres: Sequence[int], width: float, as_input: bool
+        self,
+        actions: Sequence[Action],
+        centres: Sequence[int],
+        width: float,
+        as_input: bool,
+        fineness: Sequence[int],
     ) -> None:
         self._actions = actions
         self._axes: list[Axis | None] = []
         self._levels: list[Array] = []
         self._cells: list[float] = []
         ranges = sum(not action.values for action in actions)
-        fine = _LEVELS[min(ranges, len(_LEVELS)) - 1]
+        fine = fineness[min(ranges, len(fineness)) - 1]
         for action, count in zip(actions, centres, strict=True):
             smooth = as_input and action.ordered and action.low < action.high
             levels = fine if smooth else count

@@ -20,11 +20,12 @@ class Explorer:
     def begin_episode(self) -> None:
         self._noise = None
 
-    def follow(self, values: Array) -> None:
-        self.gap += float(values.max() - values.min() - self.gap) / (_GAP_BEATS * self._beat)
-
-    def temperature(self, boldness: float) -> float:
-        return (_COLDEST + boldness) * self.gap + TINY
+    def temperature(self, values: Array, boldness: float, learning: bool) -> float:
+        """Follow this state's gap, but no wider one than is usual: there, a slip costs most."""
+        own = float(values.max() - values.min())
+        if learning:
+            self.gap += (own - self.gap) / (_GAP_BEATS * self._beat)
+        return (_COLDEST + boldness) * min(own, self.gap) + TINY
 
     def draw(
         self, values: Array, temperature: float, boldness: float, random: np.random.Generator

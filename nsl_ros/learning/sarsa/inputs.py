@@ -17,6 +17,7 @@ _MARGIN = 0.1  # of the data's range, on each side
 _NEARLY_A_TURN = 0.75 * math.tau
 # The squares of a cosine and its sine have a correlation of -1, but for rounding.
 _ON_A_CIRCLE = -1 + 1e-6
+_FINEST_SCALE = 0.02  # of the data's range
 _STILL = 1e-9  # of a variable's size
 
 Numbers = TypeVar("Numbers", float, Array)
@@ -36,27 +37,43 @@ class Input(NamedTuple):
     cosine_middle: float = 0.0
     sine_middle: float = 0.0
     aspect: float = 1.0
+    # With a `scale`, the input is asinh((x - focus) / scale), so centres crowd around the focus.
+    focus: float = 0.0
+    scale: float = 0.0
 
     def axis(self, width: float) -> Axis:
         return Axis(self.low, self.high, self.count, width, self.ring)
 
     def read(self, state: Vector) -> float:
+        """`of(variable(...))` for one state, without numpy's overhead."""
         x = state[self.column]
+        if self.scale:
+            return math.asinh((x - self.focus) / self.scale)
         if self.sine >= 0:
             sine = self.aspect * (state[self.sine] - self.sine_middle)
             x = math.atan2(sine, x - self.cosine_middle)
-        return self.within_turn(x) if self.angle and not self.low <= x <= self.high else x
+        return self._within_turn(x) if self.angle and not self.low <= x <= self.high else x
 
-    def read_rows(self, states: Array) -> Array:
+    def variable(self, states: Array) -> Array:
         x = states[:, self.column]
         if self.sine >= 0:
             sine = self.aspect * (states[:, self.sine] - self.sine_middle)
             x = np.arctan2(sine, x - self.cosine_middle)
-        if not self.angle:
-            return x
-        return np.where((self.low <= x) & (x <= self.high), x, self.within_turn(x))
+        return x
 
-    def within_turn(self, x: Numbers) -> Numbers:
+    def of(self, x: Array) -> Array:
+        """Return the input for values of its variable."""
+        if self.scale:
+            return np.arcsinh((x - self.focus) / self.scale)
+        if self.ring or not self.angle:
+            return x
+        return np.where((self.low <= x) & (x <= self.high), x, self._within_turn(x))
+
+    def back(self, inputs: Array) -> Array:
+        """Undo `of`."""
+        return self.focus + self.scale * np.sinh(inputs) if self.scale else inputs
+
+    def _within_turn(self, x: Numbers) -> Numbers:
         """Return the same angle, within half a turn of the middle of its range."""
         start = (self.low + self.high) / 2 - math.pi
         return (x - start) % math.tau + start
@@ -110,15 +127,20 @@ class InputFitter:
         if span and one.column in self._fixed:
             is_ring = one.angle and math.isclose(span[1] - span[0], math.tau, rel_tol=1e-3)
             return one._replace(low=span[0], high=span[1], ring=is_ring)
-        x = one._replace(angle=False).read_rows(states)
+        x = one.variable(states)
         low, high = _arc(x) if one.angle else (float(x.min()), float(x.max()))
         margin = _MARGIN * (high - low) + _STILL * (max(abs(low), abs(high)) or 1.0)
-        wide = low - margin, high + margin
-        if one.angle and wide[1] - wide[0] > _NEARLY_A_TURN:
+        ends = [low - margin, high + margin]
+        if one.angle and ends[1] - ends[0] > _NEARLY_A_TURN:
             return one._replace(low=-math.pi, high=math.pi, ring=True)
-        if span and not one.angle and low < high:
-            wide = max(wide[0], min(span[0], low)), min(wide[1], max(span[1], high))
-        return one._replace(low=wide[0], high=wide[1])
+        if not one.angle and low < high:
+            if span:
+                ends = [max(ends[0], min(span[0], low)), min(ends[1], max(span[1], high))]
+            recent = np.sort(x[len(x) // 2 :])
+            lower, focus, upper = (float(recent[len(recent) * i // 4]) for i in (1, 2, 3))
+            one = one._replace(focus=focus, scale=max(upper - lower, _FINEST_SCALE * (high - low)))
+            ends = one.of(np.array(ends)).tolist()
+        return one._replace(low=ends[0], high=ends[1])
 
     def _circles(self, states: Array) -> dict[int, Input]:
         """Return an input for each pair of variables that stays on a circle, by its cosine."""

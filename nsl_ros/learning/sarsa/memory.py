@@ -53,9 +53,10 @@ class Memory:
         return Rows(*ends, rows[:, 2 * n : -4], reward, self._discount**steps, terminal, follows)
 
     def draw(self, random: np.random.Generator, paths: int, length: int) -> Rows:
-        """Return paths of consecutive rows. The last path is the latest, the rest are at random."""
+        """Return paths of consecutive rows: the latest last, and others that lean to the recent."""
         counted = min(self.inherited, _INHERITED_WEIGHT)
-        starts = random.integers(1 - length, self._count - self.inherited + counted, paths)
+        reach = self._count - self.inherited + counted + length - 1
+        starts = (reach * np.sqrt(random.random(paths))).astype(int) + 1 - length
         if counted:
             spread = starts * self.inherited // counted
             starts = np.where(starts < counted, spread, starts - counted + self.inherited)

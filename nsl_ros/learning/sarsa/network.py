@@ -40,7 +40,7 @@ class Network:
         self.inputs, self.code, self._width = inputs, code, width
         axes = [one.axis(width) for one in inputs]
         self.grid = FactoredGrid(axes) if factored else ExpandedGrid(axes)
-        self._has_angles = any(one.angle for one in inputs)
+        self._is_plain = not any(one.angle or one.scale for one in inputs)
         # A last row of ones makes the product that gives Q give the normalising sum as well.
         self._table = np.zeros((code.size + 1, len(self.grid)))
         self._table[-1] = 1.0
@@ -51,7 +51,7 @@ class Network:
         self._mix[-1, -1] = 1.0
 
     def evaluate(self, state: Vector) -> Evaluation:
-        point = [one.read(state) for one in self.inputs] if self._has_angles else state
+        point = state if self._is_plain else [one.read(state) for one in self.inputs]
         heights = self.grid.heights(point)
         values = self._mix.dot(self._table.dot(heights)).tolist()
         if values[-1] < _UNDERFLOW:
@@ -60,9 +60,9 @@ class Network:
         return state, heights, values.pop(), values
 
     def points(self, states: Array) -> Array:
-        if not self._has_angles:
+        if self._is_plain:
             return states
-        return np.array([one.read_rows(states) for one in self.inputs]).T
+        return np.array([one.of(one.variable(states)) for one in self.inputs]).T
 
     def action_values(self, states: Array) -> Array:
         """Return Q with a row for each state and a column for each choice of action."""
@@ -94,7 +94,7 @@ class Network:
             self.inputs, inputs, self.grid.axes, moved.grid.axes, strict=True
         ):
             x = np.linspace(new.low, new.high, _POINTS_PER_CENTRE * new.count)
-            wanted = before.activations(old.within_turn(x) if old.angle else x)
+            wanted = before.activations(old.of(new.back(x)))
             change = np.linalg.lstsq(after.activations(x), wanted, rcond=1e-3)[0]
             # Each axis in turn is changed and goes to the back, which restores their order.
             weights = (change @ weights.reshape(old.count, -1)).T

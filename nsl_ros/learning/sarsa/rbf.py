@@ -1,6 +1,7 @@
 """Normalised radial basis functions on a grid: equations 7 to 9 and 14 to 16 of the paper."""
 
 import abc
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -49,6 +50,10 @@ def outer_rows(factors: Sequence[Array]) -> Array:
     for factor in factors[1:]:
         product = (product[:, :, None] * factor[:, None, :]).reshape(len(factor), -1)
     return product
+
+
+def _outer_columns(left: Array, right: Array) -> Array:
+    return (left[:, None] * right).reshape(-1, left.shape[1])
 
 
 class Grid(abc.ABC):
@@ -107,6 +112,7 @@ class FactoredGrid(Grid):
         self.counts = [len(axis) for axis in axes]
         self._origins = np.array([axis.centres[0] for axis in axes])
         self._sigmas = np.array([axis.sigma for axis in axes])
+        self._reaches = _REACH * self._sigmas
         # An axis with fewer centres than the others is filled up with some that are out of reach.
         self._centres = np.full((len(axes), max(self.counts), 1), 3 * _REACH)
         for row, axis in zip(self._centres, axes, strict=True):
@@ -115,7 +121,7 @@ class FactoredGrid(Grid):
 
     def factors(self, points: Array) -> Array:
         """Return each axis's normalised activations, as axes × centres × points."""
-        reach = _REACH * self._sigmas
+        reach = self._reaches
         z = np.minimum(np.maximum(points - self._origins, -reach), reach) / self._sigmas
         apart = z.T[:, None] - self._centres
         for i, count, turn in self._rings:
@@ -131,11 +137,12 @@ class FactoredGrid(Grid):
 
         φ is their outer product, which a batch then never has to form.
         """
-        split, parts = len(factors) // 2, [np.ones((1, factors.shape[2]))] * 2
-        for i, count in enumerate(self.counts):
-            part = parts[i >= split]
-            parts[i >= split] = (part[:, None] * factors[i, :count]).reshape(-1, part.shape[1])
-        return parts[0], parts[1]
+        own = [factor[:count] for factor, count in zip(factors, self.counts, strict=True)]
+        split = len(own) // 2
+        first = own[:split] or [np.ones((1, factors.shape[2]))]
+        return functools.reduce(_outer_columns, first), functools.reduce(
+            _outer_columns, own[split:]
+        )
 
     def heights(self, point: Sequence[float]) -> Array:
         first, rest = self.halves(self.factors(np.array([point])))

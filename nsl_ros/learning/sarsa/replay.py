@@ -137,7 +137,8 @@ class Replay:
         errors = self._batch_update(
             rows._replace(reward=(rows.reward - (1 - rows.discount) * offset) / unit),
             end=-offset / unit,
-            limits=((low - offset) / unit, (high - offset) / unit),
+            low=(low - offset) / unit,
+            high=(high - offset) / unit,
         )
         self._counts.updates += 1
         share = 1 / min(self._counts.updates, self._settings.averaging)

@@ -12,7 +12,7 @@ from nsl_ros.errors import Diverged, NslError
 from nsl_ros.learning.envelope import confine, narrowed, share_by_time
 from nsl_ros.learning.learner import Arrays, Learner
 from nsl_ros.learning.sarsa import softmax
-from nsl_ros.learning.sarsa.action_code import ActionCode
+from nsl_ros.learning.sarsa.action_code import COARSE_LEVELS, FINE_LEVELS, ActionCode
 from nsl_ros.learning.sarsa.exploration import Explorer
 from nsl_ros.learning.sarsa.inputs import InputFitter, declared_inputs
 from nsl_ros.learning.sarsa.network import Network
@@ -48,7 +48,10 @@ class Sarsa(Learner):
         beat = beat_of(task) if settings.replay else 1
         self.discount = DEFAULT_DISCOUNT ** (1 / beat) if discount is None else discount
         on_state, on_action = _centres(task, settings)
-        self._code = code = ActionCode(task.action, on_action, settings.width, action_as_input)
+        levels = FINE_LEVELS if settings.centres else COARSE_LEVELS
+        self._code = code = ActionCode(
+            task.action, on_action, settings.width, action_as_input, levels
+        )
         self._replay: Replay | None = None
         if settings.replay:
             fixed = fixed if settings.fit_inputs else task.state_names
@@ -170,12 +173,10 @@ class Sarsa(Learner):
             self._replay.memory.inherited = len(self._replay.memory)
 
     def _explore(self, replay: Replay, values: Array) -> int:
-        if self._learning:
-            self._explorer.follow(values)
+        boldness, unit = replay.boldness, replay.unit
         if self._settings.temperature is None:
-            self.temperature = self._explorer.temperature(replay.boldness) * replay.unit
-        temperature = self.temperature / replay.unit
-        return self._explorer.draw(values, temperature, replay.boldness, self._random)
+            self.temperature = unit * self._explorer.temperature(values, boldness, self._learning)
+        return self._explorer.draw(values, self.temperature / unit, boldness, self._random)
 
     def _softened(self, action: Vector, previous: Vector) -> Vector:
         share = share_by_time(self._task, self._steps_driven)

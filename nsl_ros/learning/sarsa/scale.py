@@ -13,6 +13,7 @@ class RewardScale:
     steps: int = 0
     least: float = 0.0
     most: float = 0.0
+    mean: float = 0.0
     ends: int = 0
     least_end: float = 0.0
     most_end: float = 0.0
@@ -31,6 +32,7 @@ class RewardScale:
             self.least = min(self.least, reward) if self.steps else reward
             self.most = max(self.most, reward) if self.steps else reward
             self.steps += 1
+            self.mean += (reward - self.mean) / self.steps
 
     def unit(self, discount: float) -> float:
         """The range of a step's reward; failing that its size, or an end's share for each step."""
@@ -38,8 +40,12 @@ class RewardScale:
         return self.most - self.least or abs(self.most) or at_ends or 1.0
 
     def offset(self, discount: float, optimism: float) -> float:
-        """The value of being paid the best reward for ever, and `optimism` units more."""
-        return (self.most + optimism * self.unit(discount)) * _horizon(discount)
+        """The value of being paid the best reward for ever, and a margin.
+
+        The margin is `optimism` times the best reward's lead over the mean, or else the unit.
+        """
+        lead = self.most - self.mean if self.least < self.most else self.unit(discount)
+        return (self.most + optimism * lead) * _horizon(discount)
 
     def limits(self, discount: float, offset: float) -> tuple[float, float]:
         """The lowest and the highest value that these rewards, or the starting value, allow."""

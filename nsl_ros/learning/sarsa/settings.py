@@ -65,7 +65,7 @@ class SarsaSettings:
     optimism: float = setting(
         0.5,
         "With replay: how much more than the best reward so far the untried is first taken to pay",
-        unit="reward's range",
+        unit="its lead over the mean",
         low=0,
         high=100,
     )

@@ -8,10 +8,10 @@ from nsl_ros.learning.sarsa.rbf import Axis, FactoredGrid
 from nsl_ros.task import Array
 
 PATH = 4  # consecutive rows, along which traces reach
-# A lone step removes 1 / (1 + this) of its error.
-_DAMPING = 0.3
+# A lone step removes 1 / (1 + damping) of its error. The damping is this for a usual row.
+_DAMPING, _LEAST_DEPTH, _MOST_DEPTH = 0.2, 0.3, 30.0
 # With smoothing, this share of a change goes to all values of an action variable alike.
-_COMMON = 0.9
+_COMMON = 0.95
 # Traces pass an action whose Q is below the best by this share of the usual gap with weight 1/e.
 _TRACE_TEMPERATURE = 0.4
 TINY = 1e-9  # in the network's units: a gap below this is rounding
@@ -29,10 +29,10 @@ class BatchUpdate:
         for kernel, axis in zip(self._kernels, self._grid.axes, strict=True):
             kernel[: len(axis), : len(axis)] = _kernel(axis, smoothing)
 
-    def __call__(self, rows: Rows, end: float, limits: tuple[float, float]) -> Array:
+    def __call__(self, rows: Rows, end: float, low: float, high: float) -> Array:
         """Learn from paths of rows, and return each row's δ.
 
-        The rewards, the value after an `end` and the `limits` of Q are in the network's units.
+        The rewards, the value after an `end` and the limits of Q are in the network's units.
         """
         network, count = self._network, len(rows.state)
         factors = self._grid.factors(network.points(np.concatenate([rows.state, rows.next_state])))
@@ -42,7 +42,7 @@ class BatchUpdate:
         by_choice = network.code.of_choices @ by_code
         best, codes = by_choice.max(axis=0), rows.code.T
         taken = (by_code[:, :count] * codes).sum(axis=0)
-        onward = np.where(rows.terminal, end, np.clip(best[count:], *limits))
+        onward = np.where(rows.terminal, end, np.minimum(np.maximum(best[count:], low), high))
         errors: Array = rows.reward + rows.discount * onward - taken
 
         gap = (best - by_choice.min(axis=0)).mean()
@@ -54,7 +54,7 @@ class BatchUpdate:
         # How far a unit step for each row moves Q at each other: for one row, φ·Kφ.
         overlap = (first[:, :count].T @ wide_first) * (rest[:, :count].T @ wide_rest)
         overlap *= codes.T @ wide_codes
-        overlap.flat[:: count + 1] *= 1 + _DAMPING
+        overlap.flat[:: count + 1] *= 1 + _damping(best[:count])
         steps = np.linalg.solve(overlap, traced)
         weights += ((wide_codes * steps)[:, None] * wide_first).reshape(-1, count) @ wide_rest.T
         return errors
@@ -73,6 +73,13 @@ class BatchUpdate:
         for axis in range(1, wide.ndim):
             wide = self._common * wide.sum(axis=axis, keepdims=True) + (1 - self._common) * wide
         return wide.reshape(codes.shape)
+
+
+def _damping(values: Array) -> Array:
+    """Errors grow with a state's depth below the best value, and would drown those near it."""
+    depths = values.max() - values
+    depths /= np.sort(depths)[len(depths) // 2] + TINY
+    return _DAMPING * np.minimum(np.maximum(depths, _LEAST_DEPTH), _MOST_DEPTH) ** 2
 
 
 def _kernel(axis: Axis, reach: float) -> Array:
