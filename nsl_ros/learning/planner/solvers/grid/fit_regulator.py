@@ -34,6 +34,7 @@ class Terms(NamedTuple):
     discount: float
     scale: float  # of the rewards
     best: float  # the most that any node pays
+    rates: Array  # the most that each action's feature may move in a step
 
 
 def fit_regulator(
@@ -45,7 +46,11 @@ def fit_regulator(
     random: np.random.Generator,
 ) -> Regulator | None:
     """`bounds` are the actions' features, and `error` is the model's usual one."""
-    (period, discount, scale, best), coordinates, grid = terms, model.coordinates, tables.grid
+    (period, discount, scale, best, rates), coordinates, grid = (
+        terms,
+        model.coordinates,
+        tables.grid,
+    )
     count = len(coordinates)
     sizes = np.r_[np.where(coordinates.angle, 1, coordinates.radius), np.ones(bounds.shape[1])]
 
@@ -81,7 +86,7 @@ def fit_regulator(
     # If the reward is known to be no better anywhere, there is nothing to search for.
     while_curious = bool(staying >= (best if model.objective.knows_reward else curious))
     regulator = Regulator(point, action, (gain / sizes[:count]).T, region.T, while_curious)
-    level = _level(model, regulator, bounds, steps, random)
+    level = _level(model, regulator, bounds, rates, steps, random)
     return regulator._replace(region=region.T / level) if level else None
 
 
@@ -142,7 +147,12 @@ def _gain(free: Array, forced: Array, prices: Array, error: Array) -> Array | No
 
 
 def _level(
-    model: Transitions, regulator: Regulator, bounds: Array, steps: int, random: np.random.Generator
+    model: Transitions,
+    regulator: Regulator,
+    bounds: Array,
+    rates: Array,
+    steps: int,
+    random: np.random.Generator,
 ) -> float:
     """Return the largest multiple of the region from whose edge the model is brought in safely."""
 
@@ -155,8 +165,9 @@ def _level(
     levels = np.repeat(_LEVELS, _TRIALS)
     offsets = np.tile(directions / gauge(directions)[:, None], (len(_LEVELS), 1)) * levels[:, None]
     is_safe = np.ones(len(offsets), dtype=bool)
+    actions = regulator.action
     for _ in range(steps):
-        actions = np.clip(regulator(offsets), *bounds)
+        actions = np.clip(np.clip(regulator(offsets), *bounds), actions - rates, actions + rates)
         points, _ = model.predict_each(regulator.point + offsets, actions, actions)
         if model.objective.has_events:
             is_safe &= model.objective.ending(points, actions)[0] < 0.5

@@ -64,10 +64,11 @@ class Grid:
         return self._strides @ np.rint(self.locate(points)).astype(np.intp)
 
     def interpolate(self, table: Table, points: Array) -> Array:
-        """Interpolate multilinearly: smooth, but from all 2^d corners of a cell."""
+        """Interpolate multilinearly, from all 2^d corners of a cell. Tables may be stacked."""
         places = self.locate(points)
         cells = places.astype(np.intp)
-        values: NDArray[Any] = table.take(self._corners + self._strides @ cells)
+        values: NDArray[Any] = table.take(self._corners + self._strides @ cells, axis=-1)
+        values = values.swapaxes(0, -2)
         for fraction in places - cells:
             low, high = values[: len(values) // 2], values[len(values) // 2 :]
             values = low + (high - low) * fraction

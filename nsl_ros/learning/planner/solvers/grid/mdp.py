@@ -68,6 +68,19 @@ class Mdp:
                 values = self._spread(moves @ values + paid)
         return values, best
 
+    def solve_paced(self, values: Table, bonus: Table, steps: float, chances: Array) -> Table:
+        """Return values as actions in force × nodes, given the chances of changing that action."""
+        size, count = self._size, len(chances)
+        rewards = self._rewards.reshape(count, size) + bonus * self.steps
+        moves = [self._moves[i * size : (i + 1) * size] for i in range(count)]
+        paced = np.tile(values, (count, 1))
+        for _ in range(int(steps / self.steps) + 1):
+            held = rewards + [own @ self._spread(x) for own, x in zip(moves, paced, strict=True)]
+            for i, row in enumerate(chances.astype(np.float32)):
+                near = np.flatnonzero(row)
+                paced[i] = held[i] + (row[near, None] * (held[near] - held[i])).max(axis=0)
+        return paced
+
     def visits(self, best: Indices, starts: Table, steps: float) -> Table:
         """Return the discounted time that a policy spends at each node."""
         arrivals = self._following(best)[0].T

@@ -32,6 +32,12 @@ class Tables(NamedTuple):
     curious_values: Table  # with a bonus for the unknown
     toll: float  # for each length of an axis that a point lies beyond it
     regulator: Regulator | None = None
+    paced: Table | None = None  # under a rate limit: both kinds of values, by action in force
+
+    def onward(self, curious: bool) -> Table:
+        if self.paced is not None:
+            return np.asarray(self.paced[int(curious)])
+        return self.curious_values if curious else self.values
 
     def arrays(self) -> Arrays:
         return named(
@@ -41,6 +47,7 @@ class Tables(NamedTuple):
             best=self.best,
             values=self.values,
             curious_values=self.curious_values,
+            paced={} if self.paced is None else named(values=self.paced),
             edge=named(toll=self.toll),
             regulator=self.regulator.arrays() if self.regulator else {},
         )
@@ -59,7 +66,10 @@ class Tables(NamedTuple):
         regulator = None
         if saved.has("regulator"):
             regulator = Regulator.read(saved["regulator"], len(coordinates), len(task.action))
-        return cls(grid, actions, best, values, curious, toll, regulator)
+        paced = None
+        if saved.has("paced"):
+            paced = saved["paced"].floats("values", 2, len(actions), grid.size)
+        return cls(grid, actions, best, values, curious, toll, regulator, paced)
 
 
 class GridPolicy(Policy):
@@ -97,8 +107,7 @@ class GridPolicy(Policy):
         start = self._start(state, previous)
         if held := self._held(start.later, curious):
             return held
-        values = self._tables.curious_values if curious else self._tables.values
-        paths, _ = self._search(start, self._options, values)
+        paths, _ = self._search(start, self._options, self._tables.onward(curious))
         return self._search.reached(self._first[paths[0, 0]], previous)
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
@@ -106,7 +115,7 @@ class GridPolicy(Policy):
 
         The parabola is that of the best path's score, as its first action varies.
         """
-        start, values = self._start(state, previous), self._tables.values
+        start, values = self._start(state, previous), self._tables.onward(curious=False)
         if held := self._held(start.later, curious=False):
             return held
         path = self._search(start, self._options, values)[0][0]

@@ -7,6 +7,7 @@ import numpy as np
 from nsl_ros.learning.planner.actions import action_features
 from nsl_ros.learning.planner.experience import Indices
 from nsl_ros.learning.planner.solvers.grid.grid import Grid, Table
+from nsl_ros.learning.planner.solvers.grid.pacing import blend, rate_steps
 from nsl_ros.learning.planner.solvers.grid.transitions import Options, Transitions
 from nsl_ros.learning.planner.solvers.policy import Outlook
 from nsl_ros.task import Array, Task, Vector
@@ -43,14 +44,11 @@ class Search:
         self._later = model.options(action_features(task, actions))
         self._width = max(_TIPS // len(actions), 3)
         self._price = _ROUGHNESS / 4 * np.ptp(model.objective.reward_range) if gentle else 0.0
-        self._steps: Array | None = None
-        if gentle and not any(a.values for a in gentle.action):
-            low, high, rate = np.array([(a.low, a.high, a.max_rate) for a in gentle.action]).T
-            if (rate * gentle.period < high - low).any():
-                self._range, self._steps = np.array([low, high]), rate * gentle.period
-                self._feature_range = action_features(task, self._range)
-                halves = [(a.high - a.low) / 2 for a in task.action]
-                self._feature_steps = self._steps / halves
+        self._steps = rate_steps(gentle) if gentle else None
+        if gentle and self._steps is not None:
+            self._range = np.array([(a.low, a.high) for a in gentle.action]).T
+            self._feature_range = action_features(task, self._range)
+            self._feature_steps = self._steps / [(a.high - a.low) / 2 for a in task.action]
 
     def reached(self, action: Array, previous: Vector) -> Vector:
         """Return what a first action stands for, after `previous`."""
@@ -87,6 +85,14 @@ class Search:
             kept, is_last = np.arange(len(arrivals)), depth == self._depth - 1
             if is_last or (tail is None and len(kept) > self._width):
                 onward = self._grid.interpolate(values, arrivals)
+                if onward.ndim > 1:
+                    onward = (
+                        onward
+                        * blend(
+                            self._later.features,
+                            np.resize(actions, (len(arrivals), actions.shape[1])),
+                        )
+                    ).sum(axis=0)
                 scores = earned + weight * (onward - self._toll * self._grid.overshoot(arrivals))
                 if tail is None:
                     kept = np.argsort(-scores, kind="stable")[: self._width]

@@ -15,6 +15,7 @@ from nsl_ros.learning.planner.solvers.grid.knot_prior import KnotPrior
 from nsl_ros.learning.planner.solvers.grid.knots import Demand, extent, lay_out, measure_demand
 from nsl_ros.learning.planner.solvers.grid.mdp import Mdp
 from nsl_ros.learning.planner.solvers.grid.novelty import remoteness, tally
+from nsl_ros.learning.planner.solvers.grid.pacing import chances_of_reaching, rate_steps
 from nsl_ros.learning.planner.solvers.grid.policy import Tables
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.learning.planner.solvers.policy import Outlook
@@ -48,7 +49,8 @@ def solve(
     """
     coordinates, horizon = model.coordinates, 1 / (1 - job.discount)
     start, end = coordinates.of(seen.state), coordinates.of(seen.next_state)
-    actions = action_set(narrowed(job.task, share), _ACTIONS[len(coordinates)])
+    allowed = narrowed(job.task, share)
+    actions = action_set(allowed, _ACTIONS[len(coordinates)])
     features = action_features(job.task, actions)
     exploration = Exploration(job.task, seen, model, features, horizon)
     margin = max(
@@ -81,13 +83,21 @@ def solve(
     bonus = exploration.curiosity(remote, mdp.promise, job.settings.curiosity)
     curious_values, _ = mdp.solve(values, bonus, _CURIOUS_HORIZONS * horizon)
     tables = Tables(grid, actions, best.astype(np.int16), values, curious_values, toll)
+    if (steps := rate_steps(allowed)) is not None:
+        chances = chances_of_reaching(actions, steps * mdp.steps)
+        both = (values, exploration.caution(remote)), (curious_values, bonus)
+        paced = np.array([mdp.solve_paced(*own, horizon, chances) for own in both])
+        tables = tables._replace(paced=paced)
     # A goal ends the episode, so it is to be reached and not to be held.
     known = model.objective.known
     has_goal = (known and known.has_goal) or (seen.ended & (seen.outcome != Outcome.FAILURE)).any()
     if not (has_goal or exploration.searching or any(a.values for a in job.task.action)):
         bounds = np.array([features.min(axis=0), features.max(axis=0)])
         best_reward = mdp.promise.max() - model.objective.baseline
-        terms = Terms(job.task.period, job.discount, exploration.scale, best_reward)
+        rates = np.array(
+            [2 * a.max_rate * job.task.period / (a.high - a.low or 1) for a in job.task.action]
+        )
+        terms = Terms(job.task.period, job.discount, exploration.scale, best_reward, rates)
         tables = tables._replace(
             regulator=fit_regulator(model, tables, bounds, error, terms, random)
         )
