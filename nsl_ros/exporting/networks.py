@@ -124,6 +124,10 @@ def _sarsa(learner: Sarsa, window: Window) -> Node:
 
 def _read(one: Input, state: Node) -> Node:
     x = state[one.column]
+    if one.scale:  # asinh, of the size alone so that nothing cancels
+        z = ((x - one.focus) / one.scale).clip(-_FAR, _FAR)
+        size = apply("log", apply("abs", z) + apply("sqrt", z * z + 1))
+        return if_below(z, 0, size * -1, size)
     if one.sine >= 0:
         x = atan2((state[one.sine] - one.sine_middle) * one.aspect, x - one.cosine_middle)
     if not one.angle:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from exports import exported, returns, share_kept
 from support import ROOT
@@ -49,6 +50,17 @@ def test_the_papers_learners_are_exported_exactly(nsl, task):
 def few_episodes(monkeypatch):
     monkeypatch.setattr(closed_loop, "_FEWEST_STEPS", 0)
     monkeypatch.setattr(closed_loop, "_FEWEST_EPISODES", 4)
+
+
+def test_nsl_is_exported_with_the_inputs_that_it_fitted(nsl):
+    nsl("train", "gym:Pendulum-v1", "--learner", "nsl", "--steps", 1000, "--out", "run")
+    assert nsl("export", "run", "--policy", "onnx")[0] == 0
+    policy, states = nsl_ros.load_policy("run"), nsl_ros.SavedRun("run").transitions()["state"]
+    angle, speed = policy.learner.greedy_network.inputs
+    assert (angle.ring, angle.sine, speed.scale > 0) == (True, 1, True)
+    session = onnxruntime.InferenceSession("run/export/policy.onnx")
+    actions = session.run(["action"], {"observation": states.astype(np.float32)})[0]
+    assert np.isclose(actions, [policy(state) for state in states]).mean() > 0.99
 
 
 @pytest.fixture(scope="module")
