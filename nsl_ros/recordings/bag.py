@@ -59,7 +59,13 @@ class _Bag:
             name: Commands(self._settings, self._period) for name in self._names[command_topic]
         }
         heard, stamps = self._survey(senders)
-        found = {topic: self._find(topic, heard) for topic in self._names}
+        # A rehearsal's bag may hold the robot's own signals too, which its commands never moved.
+        *real, mock = self._names[command_topic]
+        is_rehearsal = mock in heard and heard.keys().isdisjoint(real)
+        found = {
+            topic: self._find(topic, names[-1:] if is_rehearsal else names[:-1], heard)
+            for topic, names in self._names.items()
+        }
         for topic, group in self._signals.by_topic.items():
             _check_type(self._channels[found[topic]], group[0])
         commands = senders[found[command_topic]]
@@ -115,8 +121,7 @@ class _Bag:
                 senders[topic].hear(decoder(channel)(data), time, nanoseconds / 1e9)
         return _arrays(heard), _arrays(stamps)
 
-    def _find(self, topic: str, heard: Mapping[str, Array]) -> str:
-        names = self._names[topic]
+    def _find(self, topic: str, names: list[str], heard: Mapping[str, Array]) -> str:
         if found := next((name for name in names if name in heard), None):
             return found
         cut = " (it was cut off)" * bool(self._files.cut_off)
@@ -197,9 +202,9 @@ class _Bag:
 
 
 def _possible_names(topic: str, namespace: str, renamed: Mapping[str, str]) -> list[str]:
-    """Return where the bridge reads a topic: on the robot, and in a rehearsal."""
+    """Return where the bridge reads a topic: on the robot, and last, in a rehearsal."""
     if topic in renamed:
-        return [_absolute(renamed[topic])]
+        return [_absolute(renamed[topic])] * 2
     inside, bare = namespace.rstrip("/"), topic.lstrip("~/")
     own = [topic] if topic.startswith("/") else [f"{inside}/{bare}", f"/{bare}"]
     return [*own, f"{inside}/mock/{bare}"]

@@ -183,6 +183,11 @@ def test_a_speed_is_estimated_as_the_bridge_does_it(read):
     assert rows["signals"] == pytest.approx(np.array(live[1:-1]))
 
 
+def test_a_rehearsal_is_found_in_its_namespace_and_never_mixed_with_the_robot(read, swings, clean):
+    rehearsed = [m._replace(topic=f"/nsl/mock{m.topic}") for m in swings]
+    assert same(read(write_bag("a", in_order([*ramp(6, 100), *rehearsed])))[0], clean)
+
+
 def test_a_missing_topic_gets_the_list_and_can_be_named(read, swings, clean):
     bag = write_bag("a", [m._replace(topic=f"/rig{m.topic}") for m in swings])
     with pytest.raises(NslError) as error:
