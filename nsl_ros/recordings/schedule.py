@@ -4,7 +4,6 @@ Where a controller acted once a period, steps begin as its commands do. Elsewher
 apart, and a step's action is the mean of the commands in force during it.
 """
 
-import collections
 import itertools
 from typing import NamedTuple
 
@@ -36,7 +35,7 @@ class Stretch(NamedTuple):
 
 def schedule(
     recording: Recording, period: float, max_age: float, hold: float
-) -> tuple[list[Stretch], collections.Counter[str]]:
+) -> tuple[list[Stretch], dict[str, float]]:
     """Return the stretches, and the seconds left out for each reason.
 
     Signals that are silent for over `max_age` have paused. A command lasts for `hold` seconds.
@@ -59,7 +58,7 @@ def schedule(
         PAUSED: paused[paused < _LONGEST_PAUSE].sum(),
         NO_COMMAND: (ends - starts).sum() - commanded,
     }
-    return stretches, collections.Counter(left_out)
+    return stretches, left_out
 
 
 def default_hold(recording: Recording, kind: str) -> float:
@@ -77,7 +76,7 @@ def _known(commands: Series, end: float, hold: float) -> list[tuple[Series, floa
     times, values = commands
     if not len(times):
         return []
-    lasted, is_sound = np.diff(times, append=end), np.isfinite(values).all(axis=1)
+    lasted, is_sound = np.diff(times, append=end), np.isfinite(values.sum(axis=1))
     is_overdue = lasted > hold
     usual = float(np.median(lasted[~is_overdue])) if not is_overdue.all() else hold
     ends = times + np.where(is_overdue, usual, lasted)

@@ -141,7 +141,7 @@ class Replay:
                 reason = "where a formula has no value"
                 self._examples.setdefault("formula without a value", str(fault))
             if reason:
-                self.left_out[reason] += self._period
+                self.left_out[reason] = self.left_out.get(reason, 0.0) + self._period
             if episode and (reason or steps.count.ended or index + 2 == len(actions)):
                 yield _ended(episode)
                 episode = []

@@ -23,7 +23,7 @@ def with_baseline(saved: SavedRun) -> str:
     if trial.episodes:
         returns, outcomes = np.transpose(trial.episodes)
         what, theirs = "return", returns.mean()
-        ours = np.mean([episode.total_reward for episode in recent])
+        ours = sum(episode.total_reward for episode in recent) / len(recent)
         alone = _episodes(outcomes.tolist())
     else:
         what, theirs = "reward per step", trial.reward / trial.steps

@@ -16,6 +16,7 @@ from nsl_ros.paths import user_path
 from nsl_ros.recordings.findings import findings
 from nsl_ros.recordings.recording import Recording
 from nsl_ros.recordings.steps import Replay
+from nsl_ros.recordings.storage import SUFFIXES
 from nsl_ros.recordings.table import read_table
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.robot.mock import rig_name
@@ -26,7 +27,6 @@ from nsl_ros.runs.records import RowFormat, Rows
 from nsl_ros.runs.request import Request
 from nsl_ros.runs.run import Run
 
-_BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 _METADATA = "metadata.yaml"
 
 
@@ -82,7 +82,7 @@ class Import:
                     self._run.record(step, step.asked)
                 self._run.end_episode(episode[-1][1].transition.outcome)
         steps, episodes = progress.steps - before.steps, progress.episodes - before.episodes
-        lost = [f"{s:,.2f} s {why}" for why, s in replay.left_out.most_common() if s >= period / 2]
+        lost = [f"{s:,.2f} s {why}" for why, s in replay.left_out.items() if s >= period / 2]
         notes = [*replay.notes, *([f"Left out {', '.join(lost)}."] if lost else [])]
         lines = [
             f"{path}: used {steps * period:,.1f} s, as {steps:,} steps in {episodes:,} "
@@ -132,7 +132,7 @@ class Import:
             raise NslError(f"there is no bag or table {path}")
         path = path.parent if path.name == _METADATA else path
         try:
-            if path.is_dir() or path.suffix in _BAG_SUFFIXES:
+            if path.is_dir() or path.suffix in SUFFIXES:
                 require("rosbags", "reading a bag")
                 from nsl_ros.recordings.bag import open_bag
 

@@ -90,7 +90,9 @@ class Authority:
             self._end_stage(_AFTER_TAKEOVER)
         elif standing.steps >= self._stage_steps:
             pays = standing.reward / standing.steps >= self._par
-            self._end_stage(_GROWTH if pays or standing.stages < _PROBING_STAGES else _AFTER_POOR_PAY)
+            self._end_stage(
+                _GROWTH if pays or standing.stages < _PROBING_STAGES else _AFTER_POOR_PAY
+            )
         self._has_say = room >= (NO_SAY if self._has_say else FULL_SAY)
 
     def _end_stage(self, factor: float) -> None:

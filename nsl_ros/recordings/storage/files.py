@@ -11,10 +11,8 @@ from pathlib import Path
 from rosbags.rosbag1 import ReaderError
 
 from nsl_ros.errors import NslError
-from nsl_ros.recordings.storage import mcap, ros1, sqlite
+from nsl_ros.recordings.storage import SUFFIXES, mcap, ros1, sqlite
 from nsl_ros.recordings.storage.records import CutOff, Messages, Wanted, zstd
-
-SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 
 _READERS = {mcap.MAGIC: mcap.messages, sqlite.MAGIC: sqlite.messages, ros1.MAGIC: ros1.messages}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
