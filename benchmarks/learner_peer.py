@@ -24,8 +24,20 @@ def median_step(step):
     return min(medians)
 
 
-def mushroom(low, high):
-    """3 centres a variable and 3 actions, with softmax: as many weights as NSL has."""
+def mean_step(step):
+    """In CPU time. Replay works on every fourth step, which a median would hide."""
+    started, count = time.process_time(), 0
+    while time.process_time() < started + _SECONDS / 2:
+        step(count % STEPS)
+        count += 1
+    return (time.process_time() - started) / count
+
+
+METHODS = {"median": median_step, "mean": mean_step}
+
+
+def mushroom(low, high, counts):
+    """These centres on each variable and 3 actions, with softmax: as many weights as NSL has."""
     from mushroom_rl.algorithms.value import SARSALambdaContinuous
     from mushroom_rl.approximators.parametric import LinearApproximator
     from mushroom_rl.core import MDPInfo
@@ -35,7 +47,7 @@ def mushroom(low, high):
     from mushroom_rl.utils.parameters import Parameter
     from mushroom_rl.utils.spaces import Box, Discrete
 
-    features = Features(basis_list=GaussianRBF.generate([3] * len(low), low, high))
+    features = Features(basis_list=GaussianRBF.generate(counts, low, high))
     agent = SARSALambdaContinuous(
         MDPInfo(Box(low, high), Discrete(3), 0.99, 700),
         Boltzmann(Parameter(1.0)),
@@ -51,8 +63,9 @@ def mushroom(low, high):
         action = agent.draw_action(states[index])
         agent.fit([(states[index], action, -1.0, states[index + 1], False, False)])
 
-    return median_step(step)
+    return step
 
 
 if __name__ == "__main__":
-    print(mushroom(*np.array(json.loads(sys.argv[1]))))
+    bounds, counts = json.loads(sys.argv[1])
+    print(METHODS[sys.argv[2]](mushroom(*np.array(bounds), counts)))

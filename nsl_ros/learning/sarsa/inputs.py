@@ -164,6 +164,8 @@ class InputFitter:
 
 def inputs_from(rows: Array, task: Task) -> list[Input]:
     """Undo `np.array(inputs)`."""
+    if rows.shape[1:] != (len(Input._fields),):
+        raise NslError("its network's inputs are in another format")
     kinds = Input.__annotations__.values()
     inputs = [Input(*(kind(x) for kind, x in zip(kinds, row, strict=True))) for row in rows]
     columns = sorted(i for one in inputs for i in (one.column, one.sine) if i != -1)

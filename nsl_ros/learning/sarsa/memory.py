@@ -31,8 +31,8 @@ class Memory:
     def __init__(self, variables: int, code_size: int, discount: float, beat: int) -> None:
         self._variables, self._discount, self._beat = variables, discount, beat
         width = 2 * variables + code_size + 4
-        capacity = min(_MOST_ROWS, _MOST_NUMBERS // width // (2 * _STRETCH) * 2 * _STRETCH)
-        self._rows = np.empty((capacity, width))
+        pairs = max(min(_MOST_ROWS, _MOST_NUMBERS // width) // (2 * _STRETCH), 1)
+        self._rows = np.empty((pairs * 2 * _STRETCH, width))
         self._count = 0
         self.inherited = 0  # the first rows, which came from a plant that may have differed
         self._open: list[tuple[Transition, Array]] = []
