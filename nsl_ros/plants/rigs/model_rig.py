@@ -196,7 +196,8 @@ class ModelRig(Mock):
             by_speed = index < inputs and self._wiring.kind == "velocity"
             follow = servo.follow_speed if by_speed else servo.follow_position
             follow(targets[index], positions[self._places[joint]], dt)
-            pull = gains.stiffness * (servo.position - servo.speed * dt) + gains.damping * servo.speed
+            now = servo.position - servo.speed * dt  # as the step begins
+            pull = gains.stiffness * now + gains.damping * servo.speed
             targets[index] = pull + loads[self._dofs[joint]]
         data.ctrl[:] = targets
 
