@@ -23,9 +23,11 @@ _AS_GOOD = 0.03
 _LEAST_PRICE = 0.01
 # The prices of effort that are tried, until noise moves the command by at most this much a step.
 _EFFORT_PRICES, _CHATTER = np.logspace(-3, 2, 11), 0.03
-# The region starts from the offsets that never ask for more than full power, nor stray this far.
-_LINEAR = 0.6
-_LEVELS, _TRIALS, _RELIABLE = (1.6, 1.25, 1.0, 0.7, 0.5, 0.3, 0.15), 48, 0.95
+# A region holds the offsets from which the linear model never asks for more than a multiple of full
+# power, nor strays beyond a distance. These pairs are tried, each on some starts at its edge.
+_REGIONS = np.geomspace((1.6, 1.0), (0.3, 0.04), 8)
+_TRIALS, _RELIABLE, _DEVIATIONS = 32, 0.9, 3.0
+_LOST = 5.0  # times the largest region
 _SECONDS, _MOST_STEPS = 1.5, 100
 
 
@@ -78,16 +80,21 @@ def fit_regulator(
         return None
     steps = min(math.ceil(_SECONDS / period), _MOST_STEPS)
     authority = np.maximum(np.abs(bounds - action).min(axis=0), _NUDGE)
-    rows = np.vstack([gain / authority[:, None], np.eye(count) / _LINEAR])
-    later = [
-        np.linalg.matrix_power(free - forced @ gain, k) for k in range(0, steps, steps // 10 + 1)
-    ]
-    region = np.vstack([rows @ power for power in later]) / sizes[:count]
+    closed = free - forced @ gain
+    later = [np.linalg.matrix_power(closed, k) for k in range(0, steps, steps // 10 + 1)]
+    limits = (np.vstack([gain / (a * authority[:, None]), np.eye(count) / b]) for a, b in _REGIONS)
+    regions = np.array([np.vstack([rows @ x for x in later]) for rows in limits]) / sizes[:count]
     # If the reward is known to be no better anywhere, there is nothing to search for.
     while_curious = bool(staying >= (best if model.objective.knows_reward else curious))
-    regulator = Regulator(point, action, (gain / sizes[:count]).T, region.T, while_curious)
-    level = _level(model, regulator, bounds, rates, steps, random)
-    return regulator._replace(region=region.T / level) if level else None
+    regions = regions.swapaxes(1, 2)
+    regulator = Regulator(point, action, (gain / sizes[:count]).T, regions[0], while_curious)
+    held = _shares_held(model, regulator, regions, bounds, rates, steps, random)
+    if held.max() < _RELIABLE:
+        return None
+    # A region that noise alone would leave is of no use.
+    is_roomy = np.linalg.norm(error[:, None] * regions, axis=1).max(axis=1) < 1 / _DEVIATIONS
+    chosen = min(int(np.argmax(held >= _RELIABLE)), max(int(is_roomy.sum()) - 1, 0))
+    return regulator._replace(region=regions[chosen])
 
 
 def _slopes(outcomes: Callable[[Array], Array], at: Array, nudge: float = _NUDGE) -> Array:
@@ -146,33 +153,33 @@ def _gain(free: Array, forced: Array, prices: Array, error: Array) -> Array | No
     return gain
 
 
-def _level(
+def _shares_held(
     model: Transitions,
     regulator: Regulator,
+    regions: Array,
     bounds: Array,
     rates: Array,
     steps: int,
     random: np.random.Generator,
-) -> float:
-    """Return the largest multiple of the region from whose edge the model is brought in safely."""
+) -> Array:
+    """Return, for each region, the share of starts at its edge that the model says are held."""
 
-    def gauge(offsets: Array) -> Array:
-        reach: Array = np.abs(offsets @ regulator.region).max(axis=1)
-        return reach
+    def reach(offsets: Array, region: Array) -> Array:
+        multiples: Array = np.abs(offsets @ region).max(axis=-1)
+        return multiples
 
-    inverse = np.linalg.pinv(regulator.region)
-    directions = random.normal(size=(_TRIALS, len(inverse))) @ inverse
-    levels = np.repeat(_LEVELS, _TRIALS)
-    offsets = np.tile(directions / gauge(directions)[:, None], (len(_LEVELS), 1)) * levels[:, None]
-    is_safe = np.ones(len(offsets), dtype=bool)
-    actions = regulator.action
+    starts = random.normal(size=(_TRIALS, regions.shape[2])) @ np.linalg.pinv(regions)
+    offsets = (starts / reach(starts, regions)[..., None]).reshape(-1, regions.shape[1])
+    actions, is_safe = regulator.action, np.ones(len(offsets), dtype=bool)
     for _ in range(steps):
         actions = np.clip(np.clip(regulator(offsets), *bounds), actions - rates, actions + rates)
         points, _ = model.predict_each(regulator.point + offsets, actions, actions)
         if model.objective.has_events:
             is_safe &= model.objective.ending(points, actions)[0] < 0.5
         offsets = model.coordinates.difference(points, regulator.point)
-        is_safe &= gauge(offsets) < 3 * levels
+        is_safe &= reach(offsets, regions[0]) < _LOST
         offsets[~is_safe] = 0
-    held = (is_safe & (gauge(offsets) < levels)).reshape(len(_LEVELS), -1).mean(axis=1)
-    return next((level for level, own in zip(_LEVELS, held, strict=True) if own >= _RELIABLE), 0.0)
+    # Dry friction may keep it circling, so it need only end near.
+    is_held = is_safe & (reach(offsets, regions[len(regions) // 2]) < 1)
+    shares: Array = is_held.reshape(len(regions), -1).mean(axis=1)
+    return shares
