@@ -76,7 +76,7 @@ CASES = (
     Case("out of reach", "gym:MountainCar-v0", 900, {"episode_steps": 40}),
     Case("delay", "pendulum_robot", 1200, _late(0.4, **_SHORT)),
     Case("delay", "pendulum_robot", 1200, _late(0.5, **_SHORT, **{"mock.mass": 0.9})),
-    Case("delay", "pendulum_robot", 1200, _late(0.65, **_SHORT)),
+    Case("delay", "pendulum_robot", 1200, _late(0.55, **_SHORT)),
     Case("delay", "pendulum_robot", 1500, _late(0.3, period=0.03, episode_steps=150)),
     Case("delay", "pendulum_robot", 1200, _late(0.36, period=0.04, episode_steps=120)),
     Case("delay", "pendulum_robot", 1200, _late(0.45, **_SHORT, **{"mock.noise": 3})),

@@ -87,7 +87,7 @@ def judge(saved: SavedRun) -> Verdict:
         state = State.BASELINE
     elif frozen:
         state = State.STUCK if len(own) >= _SHORTEST_STREAK else State.TOO_EARLY
-    elif not is_short and saved.checkpoint.latest.arrays.get(_TOO_LATE, 0):
+    elif not is_short and saved.checkpoint.latest.arrays.get(_TOO_LATE):
         state = State.STUCK  # whatever it still gains
     elif rising or _succeeds_more_often(own, own_successes):
         state = State.IMPROVING
