@@ -57,14 +57,14 @@ class ActionCode:
                 f"the limit is {MAX_CHOICES**2:,} in all"
             )
         self.of_choices = self.features(self.choices)
-        self._known = {
+        self.known = {
             choice: (index, self.of_choices[index], self.of_choices[index, :, None])
             for index, choice in enumerate(self.choices)
         }
 
     def look_up(self, action: Vector) -> tuple[int, Array, Array]:
         """Return an action's index among the choices or -1, its features, and those as a column."""
-        if entry := self._known.get(action):
+        if entry := self.known.get(action):
             return entry
         code = self.features([action])[0]
         return -1, code, code[:, None]

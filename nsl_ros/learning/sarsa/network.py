@@ -40,7 +40,8 @@ class Network:
         self.inputs, self.code, self._width = inputs, code, width
         axes = [one.axis(width) for one in inputs]
         self.grid = FactoredGrid(axes) if factored else ExpandedGrid(axes)
-        self._is_plain = not any(one.angle or one.scale for one in inputs)
+        self._factored = factored
+        self._angles = [(one.column, one.low, one.high) for one in inputs if one.angle]
         # A last row of ones makes the product that gives Q give the normalising sum as well.
         self._table = np.zeros((code.size + 1, len(self.grid)))
         self._table[-1] = 1.0
@@ -51,7 +52,11 @@ class Network:
         self._mix[-1, -1] = 1.0
 
     def evaluate(self, state: Vector) -> Evaluation:
-        point = state if self._is_plain else [one.read(state) for one in self.inputs]
+        needs_reading = self._factored  # the paper's inputs are the state, but for a stray angle
+        for i, low, high in self._angles:
+            if not low <= state[i] <= high:
+                needs_reading = True
+        point = [one.read(state) for one in self.inputs] if needs_reading else state
         heights = self.grid.heights(point)
         values = self._mix.dot(self._table.dot(heights)).tolist()
         if values[-1] < _UNDERFLOW:
@@ -60,8 +65,6 @@ class Network:
         return state, heights, values.pop(), values
 
     def points(self, states: Array) -> Array:
-        if self._is_plain:
-            return states
         return np.array([one.of(one.variable(states)) for one in self.inputs]).T
 
     def action_values(self, states: Array) -> Array:
@@ -82,7 +85,7 @@ class Network:
 
     def blank(self, inputs: Sequence[Input]) -> "Network":
         """Return a network like this one on these inputs, which has learned nothing."""
-        return Network(inputs, self.code, self._width, isinstance(self.grid, FactoredGrid))
+        return Network(inputs, self.code, self._width, self._factored)
 
     def moved_to(self, inputs: Sequence[Input]) -> "Network":
         """Return the nearest Q on other ranges. If the inputs read other variables, it is blank."""

@@ -52,6 +52,7 @@ class Sarsa(Learner):
         self._code = code = ActionCode(
             task.action, on_action, settings.width, action_as_input, levels
         )
+        self._known = code.known  # saves the paper's short step two calls
         self._replay: Replay | None = None
         if settings.replay:
             fixed = fixed if settings.fit_inputs else task.state_names
@@ -116,7 +117,9 @@ class Sarsa(Learner):
             target += self.discount * self._value(next_state, next_action)
         # `act` has seen this state one step ago: its heights still hold, but its values do not.
         _, heights, total, _ = self._before if self._before[0] is state else network.evaluate(state)
-        gradient = self._code.look_up(action)[2].dot(heights[None]).ravel()
+        gradient = (
+            (self._known.get(action) or self._code.look_up(action))[2].dot(heights[None]).ravel()
+        )
         self.td_error = error = target - float(network.flat_weights.dot(gradient)) / total
         change = self.schedule.step_size * error
         if not -_DIVERGED < change < _DIVERGED:
@@ -214,7 +217,7 @@ class Sarsa(Learner):
     def _value(self, state: Vector, action: Vector) -> float:
         fresh = self._latest_is_current and self._latest[0] is state
         _, heights, total, scaled_values = self._latest if fresh else self._network.evaluate(state)
-        index, code, _ = self._code.look_up(action)
+        index, code, _ = self._known.get(action) or self._code.look_up(action)
         if index < 0:
             return float(code.dot(self.weights.dot(heights))) / total
         return scaled_values[index] / total
