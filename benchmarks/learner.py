@@ -44,7 +44,7 @@ def main():
         for name, method, target in ((task.name, "median", 25), ("other", "mean", 5)):
             learner, step = stepper(dataclasses.replace(task, name=name), bounds)
             seconds = METHODS[method](step)
-            theirs = peer_step(bounds, [x.count for x in learner.greedy_network.inputs], method)
+            theirs = peer_step(bounds, [x.centres for x in learner.greedy_network.inputs], method)
             print(
                 f"{learner.weights.size} weights, {method}: {1e6 * seconds:.1f} µs; "
                 f"MushroomRL {1e6 * theirs:.0f} µs; {theirs / seconds:.1f}x (target {target}x)"

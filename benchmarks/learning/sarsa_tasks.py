@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from benchmarks.learning.simulations import Simulation
 
 
-class Hopper(Simulation):
+class PogoStick(Simulation):
     """Bounce to a height of 1 m, on a leg that can push only while it touches the ground."""
 
     dt, observed, steps = 0.02, 2, 300
@@ -76,7 +76,7 @@ class HoleInTheTable(Simulation):
         return np.array([1.0, float(x[0] > 0.85)])
 
 
-TASKS = (Hopper, StickySlide, HoleInTheTable)
+TASKS = (PogoStick, StickySlide, HoleInTheTable)
 
 for _kind in TASKS:
     gymnasium.register(f"{_kind.__name__}-v0", _kind, max_episode_steps=_kind.steps)

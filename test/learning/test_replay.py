@@ -164,7 +164,7 @@ def test_inputs_follow_the_data_unless_the_user_gave_bounds():
     assert (arc.low, arc.high) == pytest.approx((math.pi - 0.6, math.pi + 0.6), abs=0.02)
     assert free.back(np.array([free.low, free.high])) == pytest.approx([-0.6, 0.6], abs=0.02)
     assert (bounded.low, bounded.high, bounded.scale) == (-9, 9, 0)
-    assert [one.count for one in (arc, free, bounded, still)] == [10, 10, 10, 1]
+    assert [one.centres for one in (arc, free, bounded, still)] == [10, 10, 10, 1]
 
 
 def test_a_fast_loop_is_remembered_by_the_beat_and_never_across_a_gap():

@@ -29,7 +29,7 @@ class Input(NamedTuple):
     column: int
     low: float
     high: float
-    count: int = 1  # of centres
+    centres: int = 1
     angle: bool = False
     ring: bool = False  # its centres go all the way round
     sine: int = -1
@@ -42,7 +42,7 @@ class Input(NamedTuple):
     scale: float = 0.0
 
     def axis(self, width: float) -> Axis:
-        return Axis(self.low, self.high, self.count, width, self.ring)
+        return Axis(self.low, self.high, self.centres, width, self.ring)
 
     def read(self, state: Vector) -> float:
         """`of(variable(...))` for one state, without numpy's overhead."""
@@ -100,7 +100,8 @@ class InputFitter:
 
     def first(self) -> list[Input]:
         """Return inputs to hold the place until there are data. They show the network's size."""
-        inputs = [Input(i, *(v.span or (-1, 1)), angle=v.angle) for i, v in enumerate(self._state)]
+        spans = [(variable.span or (-1.0, 1.0), variable.angle) for variable in self._state]
+        inputs = [Input(i, low, high, angle=angle) for i, ((low, high), angle) in enumerate(spans)]
         return self._counted(inputs, [True] * len(inputs))
 
     def fit(self, states: Array) -> list[Input]:
@@ -120,7 +121,7 @@ class InputFitter:
         angles = [one.angle for one in itertools.compress(inputs, moving)]
         shares = iter(_shared_out(self._units, angles))
         counts = self._counts or [next(shares) if moves else 1 for moves in moving]
-        return [one._replace(count=count) for one, count in zip(inputs, counts, strict=True)]
+        return [one._replace(centres=count) for one, count in zip(inputs, counts, strict=True)]
 
     def _ranged(self, one: Input, states: Array) -> Input:
         span = self._state[one.column].span
@@ -169,7 +170,7 @@ def inputs_from(rows: Array, task: Task) -> list[Input]:
     kinds = Input.__annotations__.values()
     inputs = [Input(*(kind(x) for kind, x in zip(kinds, row, strict=True))) for row in rows]
     columns = sorted(i for one in inputs for i in (one.column, one.sine) if i != -1)
-    are_sound = all(one.low < one.high and one.count > 0 and one.column >= 0 for one in inputs)
+    are_sound = all(one.low < one.high and one.centres > 0 and one.column >= 0 for one in inputs)
     if not are_sound or columns != list(range(len(task.state))):
         raise NslError("its network's inputs are not those of this task")
     return inputs

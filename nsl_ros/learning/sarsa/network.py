@@ -31,7 +31,7 @@ class Network:
     def __init__(
         self, inputs: Sequence[Input], code: ActionCode, width: float, factored: bool
     ) -> None:
-        size = math.prod(one.count for one in inputs) * code.size
+        size = math.prod(one.centres for one in inputs) * code.size
         if size > MAX_WEIGHTS:
             raise NslError(
                 f"the network would have {size:,} weights; the limit is {MAX_WEIGHTS:,}. "
@@ -96,10 +96,10 @@ class Network:
         for old, new, before, after in zip(
             self.inputs, inputs, self.grid.axes, moved.grid.axes, strict=True
         ):
-            x = np.linspace(new.low, new.high, _POINTS_PER_CENTRE * new.count)
+            x = np.linspace(new.low, new.high, _POINTS_PER_CENTRE * new.centres)
             wanted = before.activations(old.of(new.back(x)))
             change = np.linalg.lstsq(after.activations(x), wanted, rcond=1e-3)[0]
             # Each axis in turn is changed and goes to the back, which restores their order.
-            weights = (change @ weights.reshape(old.count, -1)).T
+            weights = (change @ weights.reshape(old.centres, -1)).T
         moved.flat_weights[:] = weights.ravel()
         return moved

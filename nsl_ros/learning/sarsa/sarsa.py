@@ -15,7 +15,7 @@ from nsl_ros.learning.sarsa import softmax
 from nsl_ros.learning.sarsa.action_code import COARSE_LEVELS, FINE_LEVELS, ActionCode
 from nsl_ros.learning.sarsa.exploration import Explorer
 from nsl_ros.learning.sarsa.inputs import InputFitter, declared_inputs
-from nsl_ros.learning.sarsa.network import Network
+from nsl_ros.learning.sarsa.network import Evaluation, Network
 from nsl_ros.learning.sarsa.replay import Replay, beat_of
 from nsl_ros.learning.sarsa.schedule import Schedule
 from nsl_ros.learning.sarsa.settings import SarsaSettings
@@ -23,6 +23,7 @@ from nsl_ros.task import TERMINAL, Array, Task, Transition, Vector
 
 DEFAULT_DISCOUNT = 0.99  # with replay, for each beat
 _DIVERGED = 1e50
+_NOT_EVALUATED: Evaluation = ((), np.empty(0), 1.0, [0.0])
 # Where no centres are given, the state gets this many units, or fewer to keep to the weights.
 _UNITS, _WEIGHTS = 1500, 20_000
 _FEW_ACTIONS = 3  # variables, which then get three centres each and not two
@@ -48,7 +49,8 @@ class Sarsa(Learner):
         beat = beat_of(task) if settings.replay else 1
         self.discount = DEFAULT_DISCOUNT ** (1 / beat) if discount is None else discount
         on_state, on_action = _centres(task, settings)
-        levels = FINE_LEVELS if settings.centres else COARSE_LEVELS
+        has_targets = any(action.position for action in task.action)  # each level is a pose
+        levels = FINE_LEVELS if settings.centres or has_targets else COARSE_LEVELS
         self._code = code = ActionCode(
             task.action, on_action, settings.width, action_as_input, levels
         )
@@ -69,7 +71,8 @@ class Sarsa(Learner):
         self._drawn: list[float] = []
         self._steps_driven = 0  # counted until the soft start is over
         self._is_soft = task.is_robot
-        self._forget_evaluations()
+        self._before = self._latest = _NOT_EVALUATED
+        self._latest_is_current = False
 
     @property
     def weights(self) -> Array:
@@ -129,10 +132,11 @@ class Sarsa(Learner):
 
     def absorb(self, transitions: Iterable[tuple[Transition, Vector]]) -> None:
         if not self._replay:
-            return super().absorb(transitions)
+            super().absorb(transitions)
+            return
         beats = sum(self._replay.remember(transition) for transition, _ in transitions)
         self._replay.catch_up(beats, self._random)
-        return self._adopt(self._replay.network)
+        self._adopt(self._replay.network)
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
         values = self.greedy_network.evaluate(state)[3]
@@ -205,7 +209,7 @@ class Sarsa(Learner):
             self._forget_evaluations()
 
     def _forget_evaluations(self) -> None:
-        self._before = self._latest = ((), np.empty(0), 1.0, [0.0])
+        self._before = self._latest = _NOT_EVALUATED
         self._latest_is_current = False
 
     def _uniform(self) -> float:

@@ -79,14 +79,16 @@ def _damping(values: Array) -> Array:
     """Errors grow with a state's depth below the best value, and would drown those near it."""
     depths = values.max() - values
     depths /= np.sort(depths)[len(depths) // 2] + TINY
-    return _DAMPING * np.minimum(np.maximum(depths, _LEAST_DEPTH), _MOST_DEPTH) ** 2
+    damping: Array = _DAMPING * np.minimum(np.maximum(depths, _LEAST_DEPTH), _MOST_DEPTH) ** 2
+    return damping
 
 
 def _kernel(axis: Axis, reach: float) -> Array:
-    """Return exp(-distance / reach) between the centres, where the axis is 1 long or across."""
-    index = np.arange(len(axis))
-    apart = np.abs(index[:, None] - index)
+    """Return exp(-distance / reach) between the centres, along a line of 1 or a ring of 2."""
     if not reach:
         return np.eye(len(axis))
+    index = np.arange(len(axis))
+    apart = np.abs(index[:, None] - index)
     chords = 2 / np.pi * np.sin(np.pi * apart / len(axis))
-    return np.exp(-(chords if axis.turn else apart / max(len(axis) - 1, 1)) / reach)
+    kernel: Array = np.exp(-(chords if axis.turn else apart / max(len(axis) - 1, 1)) / reach)
+    return kernel
