@@ -59,10 +59,23 @@ def test_a_state_variable_stands_for_its_formula():
 
 @pytest.mark.parametrize(
     "text",
-    ["heat > 3", "abs(turns) > 9", "time > 5", "held(x > 1, 2)", "x == 1", "x +", "loop > 0"],
+    ["heat > 3", "turns > 9", "time > 5", "held(x > 1, 2)", "x == 1", "x +", "loop > 0"],
 )
 def test_a_limit_that_needs_more_than_the_state_is_left_to_be_learned(text):
     assert not terms(failure=text, define__loop="loop + 1").limits
+
+
+@pytest.mark.parametrize(
+    ("state", "limit", "margin"),
+    [
+        ({"state.x": "-1000 * heat / 2"}, "heat > 1", 1.001),
+        ({"state.x": "goal"}, "tip > 1", 0.25),
+        ({}, "abs(turns - 6) > 2", 2 - (math.tau - 5)),
+        ({"state.x": "cos(heat)", "state.gap": "sin(heat)"}, "abs(heat) > 1", 1 - math.atan(0.5)),
+    ],
+)
+def test_a_signal_is_recovered_from_the_state_that_shows_it(state, limit, margin):
+    assert terms(**state, failure=limit).limits(ROW)[0, 0] == pytest.approx(margin)
 
 
 def test_each_side_of_an_or_has_its_own_margin():

@@ -12,7 +12,7 @@ from nsl_ros import SavedRun
 
 pytest.importorskip("rclpy")
 
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from robots import FILES, Robot
@@ -159,6 +159,25 @@ def test_a_mock_rehearsal_reaches_no_real_topic_and_resets_by_service(start, ros
     assert (program.wait(), program.members(), real) == (0, {}, [])
     assert any(message.twist.angular.z for message in mocked)
     assert len(episode_rows("run")) == 2
+
+
+def test_a_frozen_policy_says_when_its_robot_has_changed(start, ros, namespace):
+    learning = start(*NSL, "train", "base_robot", "--steps", 150, "--out", "learned")
+    assert learning.wait() == 0
+    heard = ros.collect(DiagnosticArray, "/diagnostics")
+    command = ("robot", "base_robot", "--mock", "--arm", "--frozen", "--from", "learned")
+    words = ("--set", "safety.timeout=2", "--set", "mock.delay=0.5", "--set", "mock.mass=5")
+    program = start(*NSL, *command, *words, "--out", "run", "--namespace", namespace)
+    program.expect("no longer moves as its model predicts")
+
+    def warnings():
+        own = [
+            s for m in heard for s in m.status if s.name == f"/{namespace.strip('/')}/controller"
+        ]
+        return [s.message for s in own if s.level == DiagnosticStatus.WARN]
+
+    wait_for(warnings, "a warning on /diagnostics")
+    assert "no longer moves" in warnings()[0]
 
 
 def test_check_reports_the_robot_or_the_remedy_and_sends_nothing(robot):

@@ -1,6 +1,7 @@
 """From a robot's formulas, which read its signals, to steps that read only what a learner has."""
 
 import ast
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ from nsl_ros.learning.known.program import CONSTANT, INPUT, Step
 from nsl_ros.task import Task
 
 _PERIODIC = ("sin", "cos", "tan", "wrap")
+_INVERSES = {"Add": "Sub", "Sub": "Add", "Mult": "Div", "Div": "Mult"}
 # A limit that must be held for no longer than this, against noise, counts as crossed at once.
 _DEBOUNCE_PERIODS = 3
 
@@ -56,10 +58,9 @@ class Translation:
         if isinstance(node, ast.Name) and node.id in states and not raw:
             return self._input(states.index(node.id))
         column = self._shown.get(ast.unparse(node))
-        if column is not None and (periodic or not task.state[column].angle):
-            names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-            if raw or names.isdisjoint(self._renamed):
-                return self._input(column)
+        is_shown = column is not None and (raw or _names_in(node).isdisjoint(self._renamed))
+        if column is not None and is_shown and (periodic or not task.state[column].angle):
+            return self._input(column)
 
         def values(*nodes: ast.expr, periodic: bool = False) -> list[int]:
             return [self.value(inner, raw, periodic) for inner in nodes]
@@ -93,6 +94,12 @@ class Translation:
     def margin(self, node: ast.expr, raw: bool = False) -> int:
         """Return the step that says how far a condition is from holding. Below 0, it holds."""
         match node:
+            case ast.Compare(
+                left=ast.Call(func=ast.Name(id="abs"), args=[inner]),
+                ops=[ast.Gt() | ast.GtE()],
+                comparators=[bound],
+            ):
+                return self.step("Sub", self.value(bound, raw), self._size(inner, raw))
             case ast.Compare(left=left, ops=tests, comparators=others):
                 sides = itertools.pairwise(self.value(side, raw) for side in (left, *others))
                 return self._fold("max", map(self._gap, tests, sides))
@@ -115,16 +122,59 @@ class Translation:
     def step(self, operation: str, *arguments: int) -> int:
         return self._add(Step(operation, arguments))
 
+    def _size(self, node: ast.expr, raw: bool) -> int:
+        """An angle that is known only up to whole turns is at least as large as when wrapped."""
+        with contextlib.suppress(Unknown):
+            return self.step("abs", self.value(node, raw))
+        return self.step("abs", self.step("wrap", self.value(node, raw, periodic=True)))
+
     def _name(self, name: str, periodic: bool) -> int:
         if name in CONSTANTS:
             return self.constant(CONSTANTS[name])
         key = name, periodic
         if key not in self._defined:
             self._defined[key] = None  # which stays if it is unknown, or depends on itself
-            self._defined[key] = self.value(self.tree(f"define.{name}"), True, periodic)
+            if name in self._task.signals:
+                self._defined[key] = self._recovered(name, periodic)
+            else:
+                self._defined[key] = self.value(self.tree(f"define.{name}"), True, periodic)
         if (number := self._defined[key]) is None:
             raise Unknown
         return number
+
+    def _recovered(self, signal: str, periodic: bool) -> int:
+        """Solve some state variable's formula for a signal, such as `goal - x` for x."""
+        for column, variable in enumerate(self._task.state):
+            with contextlib.suppress(Unknown):
+                node, result = self.tree(f"state.{variable.name}"), self._input(column)
+                is_angle = variable.angle
+                if isinstance(node, ast.Call) and ast.unparse(node.func) == "cos":
+                    node, is_angle = node.args[0], True
+                    if (sine := self._shown.get(f"sin({ast.unparse(node)})")) is None:
+                        continue
+                    result = self.step("atan2", self._input(sine), result)
+                if periodic or not is_angle:
+                    return self._solved(node, result, signal, is_angle)
+        raise Unknown
+
+    def _solved(self, node: ast.expr, result: int, signal: str, is_angle: bool) -> int:
+        match node:
+            case ast.Name(id=name) if name == signal:
+                return result
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return self._solved(operand, self.step("USub", result), signal, is_angle)
+            case ast.BinOp(left=left, op=op, right=right) if _kind(op) in _INVERSES:
+                is_left = signal in _names_in(left)
+                inner, other = (left, right) if is_left else (right, left)
+                is_sum = isinstance(op, ast.Add | ast.Sub)
+                if signal in _names_in(inner) - _names_in(other) and (is_sum or not is_angle):
+                    known = self.value(other, raw=True)
+                    if is_left or isinstance(op, ast.Add | ast.Mult):
+                        result = self.step(_INVERSES[_kind(op)], result, known)
+                    else:
+                        result = self.step(_kind(op), known, result)
+                    return self._solved(inner, result, signal, is_angle)
+        raise Unknown
 
     def _call(self, name: str, arguments: list[int]) -> int:
         if name == "clip":
@@ -147,6 +197,10 @@ class Translation:
             self._numbers[step] = len(self.steps)
             self.steps.append(step)
         return self._numbers[step]
+
+
+def _names_in(node: ast.expr) -> set[str]:
+    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
 
 def _kind(operator: ast.AST) -> str:
