@@ -19,7 +19,7 @@ def with_baseline(saved: SavedRun) -> str:
     assert isinstance(learner, WithBaseline)
     trial, recent = learner.authority.trial, _recent(saved, learner)
     if not (learner.share and recent):
-        return "The baseline still drives: the learner has no authority yet."
+        return "The baseline still drives: the learner has earned no authority."
     if trial.episodes:
         returns, outcomes = np.transpose(trial.episodes)
         what, theirs = "return", returns.mean()

@@ -123,6 +123,13 @@ def test_a_learner_that_does_worse_than_the_baseline_earns_no_more():
     assert learner.share < 0.15
 
 
+def test_a_learner_that_only_ever_does_harm_is_left_out_of_the_frozen_policy():
+    learner = upright(lambda *_: 10.0, seconds=5)
+    drive(learner, 1)
+    drive(learner, 8, pay=lambda tilt: -1.0)
+    assert learner.start()((0.05, 0.0), (0.0,)) == pytest.approx([-20 * 0.05])
+
+
 def test_near_a_limit_or_rushing_at_one_the_frozen_policy_is_the_baseline():
     learner = upright(good, limit="spin < -3")
     drive(learner, 12)
@@ -161,7 +168,7 @@ def test_an_integral_adds_up_is_bounded_and_starts_each_episode_at_zero():
         ({"command": "-tlit"}, "baseline.command: 'tlit' is not known here; did you mean tilt?"),
         ({"command": "tilt +"}, "baseline.command: cannot read 'tilt +'"),
         ({"command": "heat * tilt"}, "may need heat, and a policy is given only the state"),
-        ({"command": "sin(time)"}, "may need time"),
+        ({"command": "sin(time)"}, "'time' is not known here"),
         ({"command": "held(tilt > 0, 1)"}, "needs a memory"),
         ({"command": "integral(tilt)"}, "integral takes a formula and the most that it may reach"),
         ({"limit": "heat > 1"}, "baseline.limit: it must compare what the state shows"),

@@ -51,6 +51,11 @@ class Authority:
         probing: float = 0.5 ** max((self.standing.stages - _PROBING_STAGES) / _HALVING_STAGES, 0)
         return (1 - probing) * whole, probing * min(whole, _LARGEST_PROBE)
 
+    @property
+    def is_forfeit(self) -> bool:
+        """Whether the learner has less than it began with, and so does more harm than good."""
+        return self.standing.earned < min(_FIRST, self._cap)
+
     def begin_episode(self) -> None:
         self._has_say = False
         self.trial.begin_episode()

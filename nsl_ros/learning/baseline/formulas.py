@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from nsl_ros.errors import NslError, shown
-from nsl_ros.formula import TIME, BadFormula, Formula
+from nsl_ros.formula import BadFormula, Formula
 from nsl_ros.learning.baseline.settings import BaselineSettings
 from nsl_ros.learning.known.program import Program
 from nsl_ros.learning.known.terms import known_terms
@@ -87,7 +87,7 @@ def _replace_integrals(text: str, replacement: Callable[[str, float], str]) -> s
 
 def _names(task: Task) -> list[str]:
     defines = [key.removeprefix("define.") for key in task.formulas if key.startswith("define.")]
-    return [*task.state_names, *task.signals, *task.action_names, *defines, TIME]
+    return [*task.state_names, *task.signals, *task.action_names, *defines]
 
 
 def _parse(setting: str, text: str, task: Task) -> Formula:

@@ -30,7 +30,8 @@ class WithBaseline(Learner):
     @property
     def share(self) -> float:
         """Of an action's range, by which the greedy policy may depart from the baseline."""
-        return self.authority.shares[0] if self.learner.has_policy else 0.0
+        is_trusted = self.learner.has_policy and not self.authority.is_forfeit
+        return self.authority.shares[0] if is_trusted else 0.0
 
     @property
     def needs_previous(self) -> bool:  # type: ignore[override]
