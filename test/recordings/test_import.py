@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bags import COMMANDS, JOINTS, drive_pendulum, write_bag
+from bags import COMMANDS, JOINTS, command, drive_pendulum, joint_state, write_bag
+from workbench import Workbench
 
 from nsl_ros import SavedRun, load_policy
 
@@ -35,6 +36,30 @@ def test_a_minute_by_hand_gives_a_run_that_acts_learns_on_and_takes_a_new_reward
     new = SavedRun("new")
     assert len(new.inherited()) == 1200
     assert new.transitions()["state"][-5:, 0] == pytest.approx(0.3, abs=0.15)
+
+
+def test_a_bag_of_the_bridge_at_work_gives_the_transitions_that_it_reported(read):
+    """The bag holds the proof, the resets and the episodes, each on a beat of its own."""
+    bench, messages, random = Workbench(episode_steps=30), [], np.random.default_rng(0)
+    send = bench.driver.command
+    bench.driver.command = lambda values: (
+        messages.append(command(bench.now, *values)),
+        send(values),
+    )
+    bench.tamper = lambda m: messages.append(joint_state(bench.now, m.name, m.position, m.velocity))
+    bench.policy = lambda state: (random.uniform(-1.5, 1.5),)
+    bench.arm().run_until(lambda: len(bench.endings) == 3)
+    bench.run(0.2)
+    reports = {report.state[:2]: report for report in bench.reports}
+    live = {
+        (*reports[episode, step - 1].signals[2:], *report.signals[2:], *report.reward[4:])
+        for (episode, step), report in reports.items()
+        if step and episode <= 3
+    }
+    rows, _ = read(write_bag("live", messages))
+    steps = np.hstack([rows["signals"], rows["next_signals"], rows["applied"]])
+    assert len(live) == 90
+    assert live <= set(map(tuple, steps.tolist()))
 
 
 def commanding(messages, law):

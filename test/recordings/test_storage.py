@@ -9,6 +9,7 @@ import pytest
 from bags import EPOCH, Message, joint_state, write_bag
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from nsl_ros.errors import NslError
 
@@ -42,7 +43,8 @@ def test_every_form_gives_the_recorded_steps_and_is_left_as_it_was(
     read, swings, storage, compression
 ):
     bag = written(swings, storage, compression)
-    Path(bag, "metadata.yaml").unlink() if bag.is_dir() else None
+    if bag.is_dir():
+        (bag / "metadata.yaml").unlink()
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     rows, said = read(bag)
     assert_steps(rows, swings)
@@ -134,8 +136,6 @@ def test_camera_frames_are_not_even_read(read, swings, storage):
 
 
 def test_a_type_of_the_lab_s_own_is_read_by_the_bag_s_definition(read, swings):
-    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-
     store = get_typestore(Stores.ROS2_HUMBLE)
     store.register(get_types_from_msg("float32 volts\nfloat64[2] shaft", "lab/msg/Rig"))
     own = [

@@ -13,8 +13,10 @@ from bags import (
     joint_state,
     write_bag,
 )
+from workbench import settings_of
 
 from nsl_ros.errors import NslError
+from nsl_ros.robot.signals import Signals
 from nsl_ros.task import Outcome
 
 COMPARED = ["signals", "applied", "next_signals", "reward"]
@@ -166,10 +168,6 @@ def test_readings_that_cannot_be_true_are_not_learned(read, swings, clean, lie):
 
 
 def test_a_speed_is_estimated_as_the_bridge_does_it(read):
-    from workbench import settings_of
-
-    from nsl_ros.robot.signals import Signals
-
     changes = {"signals.omega.field": "position", "signals.omega.differentiate": True}
     messages = drive_pendulum(2, rate=500, every=25)
     signals, live = Signals(settings_of("pendulum_robot", **changes), 0.05), []
@@ -245,8 +243,6 @@ def test_odometry_and_twists(read):
         Message(i / 10, "/cmd_vel", "geometry_msgs/msg/TwistStamped", twist) for i in range(21)
     ]
     bag = write_bag("a", in_order([*map(odometry, np.arange(121) / 30), *twists]))
-    from workbench import settings_of
-
     base = settings_of("base_robot")
     names = {next(iter(base.signals.values())).topic: "/odom", base.command.topic: "/cmd_vel"}
     rows, said = read(bag, task="base_robot", topics=names)
