@@ -42,11 +42,6 @@ class Fitted(NamedTuple):
     def sound(self) -> Indices:
         return unless_too_few(self.data.sound)
 
-    @property
-    def misses(self) -> Array:
-        """How far each row's variables were missed."""
-        return np.abs(self.data.coordinates.difference(self.hindsight.arrivals, self.data.end))
-
 
 def fit_model(job: Job, rows: Array, last: Plan | None, random: np.random.Generator) -> Fitted:
     seen = _experience(job, rows)

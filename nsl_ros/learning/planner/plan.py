@@ -37,7 +37,7 @@ def write_plan(
     outlook: Outlook,
     solution: Arrays,
     power: Power,
-    usual_miss: Array,
+    usual_drift: Array,
 ) -> Arrays:
     parts = named(
         solver=int(solver),
@@ -48,7 +48,7 @@ def write_plan(
         objective=objective.arrays(),
         outlook=outlook.arrays(),
         power=power.arrays(),
-        usual_miss=usual_miss,
+        usual_drift=usual_drift,
         **{solver.name.lower(): solution},
     )
     # A product may round differently in another memory order, and a resumed run must not.
@@ -74,13 +74,13 @@ class Plan:
             else NetworkPolicy(saved, own)
         )
         self.predictor: Predictor | None = None
-        self.usual_miss: Array | None = None
+        self.usual_drift: Array | None = None
         self.shield: Shield | None = None
         if is_whole:
             coordinates = self.policy.coordinates
             readout = Readout.read(saved["readout"], coordinates, len(own.state))
             self.predictor = Predictor(task, self.history, self.policy.dynamics, readout)
-            self.usual_miss = saved.floats("usual_miss", len(coordinates))
+            self.usual_drift = saved.floats("usual_drift", len(coordinates))
             known = self.policy.objective.known
             if known and known.has_limits:
                 self.shield = Shield(self.allowed or task, self.policy.dynamics, known)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsl_ros.learning.planner.change import rows_since_change
+from nsl_ros.learning.planner.change import rows_since_change, usual_drift
 from nsl_ros.learning.planner.experience import Experience, as_inherited, thin
 from nsl_ros.learning.planner.fit_model import Fitted, fit_model
 from nsl_ros.learning.planner.job import Job, Result
@@ -22,7 +22,8 @@ from nsl_ros.task import Array, Outcome
 
 # The last plan is judged on the newest rows that it had not seen, if there are a few.
 _FEWEST_FRESH, _MOST_FRESH = 5, 200
-_USUAL = 0.95  # a quantile of the model's misses
+# A model errs more on rows that it has not seen, so the last one's drift on those counts in part.
+_STILL_COUNTS = 0.7
 # A change is looked for among this many rows at least, if as many came before it. It is believed if
 # setting the old rows apart leaves this share of the misses.
 _SETTLED, _CLEARLY_LESS = 100, 0.6
@@ -44,16 +45,16 @@ def replan(job: Job) -> Result:
     known = fit_known(task, seen, readout, misses, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
     objective = fit_objective(paid, hindsight, random, isinstance(dynamics, NeuralDynamics), known)
-    job = job._replace(task=data.task)
+    own = job._replace(task=data.task)
     if isinstance(dynamics, GaussianDynamics):
         model = Transitions(dynamics, objective)
-        tables, outlook = solve(job, power.share, paid.seen, model, hindsight.error, random)
+        tables, outlook = solve(own, power.share, paid.seen, model, hindsight.error, random)
         solver, solution = Solver.GRID, tables.arrays()
     else:
         assert isinstance(dynamics, NeuralDynamics)
-        improved, outlook = improve(job, data, dynamics, objective, networks, random)
+        improved, outlook = improve(own, data, dynamics, objective, networks, random)
         solver, solution = Solver.GRADIENT, improved.arrays()
-    usual = np.quantile(fitted.misses[rows], _USUAL, axis=0)
+    usual = _usual_drift(job, fitted, None if since_change else last)
     plan = write_plan(solver, predictor, objective, outlook, solution, power, usual)
     return Result(memory, plan, since_change)
 
@@ -85,6 +86,20 @@ def _remember(
         if _unexplained(other, count) < _CLEARLY_LESS * _unexplained(fitted, count):
             return apart, other, count
     return memory, fitted, 0
+
+
+def _usual_drift(job: Job, fitted: Fitted, last: Plan | None) -> Array:
+    if not job.task.is_robot:
+        return np.zeros(len(fitted.data.coordinates))
+    own = fitted.seen.inherited == 0
+    usual = usual_drift(fitted.predictor, Experience(*(column[own] for column in fitted.seen)))
+    if not (last and last.predictor and last.usual_drift is not None):
+        return usual
+    if not np.array_equal(last.policy.coordinates.column, fitted.data.coordinates.column):
+        return usual
+    fresh = Experience.of(job.backlog, job.task)
+    drifts = [last.usual_drift, *([usual_drift(last.predictor, fresh)] if len(job.backlog) else [])]
+    return np.maximum(usual, _STILL_COUNTS * np.max(drifts, axis=0))
 
 
 def _unexplained(fitted: Fitted, count: int) -> float:

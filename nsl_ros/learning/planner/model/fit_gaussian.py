@@ -1,8 +1,8 @@
 """Fitting `GaussianDynamics`.
 
-Besides a line, each trend holds the products of an action and an angle's cosine or sine. A
-machine's response to a force varies with its pose in that way, so these foretell what was never
-seen, such as how a cart moves a pole that is upright.
+Besides a line, each trend holds the products of an action and a feature of the state. A machine's
+response to a command varies with its pose in that way, so these foretell what was never seen, such
+as how turning moves a goal that is far away.
 """
 
 import functools
@@ -75,9 +75,9 @@ def _by_mechanics(
 
 
 def _pairs(data: Dataset) -> Indices:
-    """Return the numbers of the two inputs in each product: those of an angle and an action."""
-    width, plain = data.coordinates.width, int(np.sum(~data.coordinates.angle))
-    pairs = [*itertools.product(range(plain, width), width + np.arange(data.action.shape[1]))]
+    """Return the numbers of the two inputs in each product."""
+    width = data.coordinates.width
+    pairs = [*itertools.product(range(width), width + np.arange(data.action.shape[1]))]
     return np.array(pairs if len(pairs) <= _MOST_PRODUCTS else [], dtype=np.intp).reshape(-1, 2)
 
 
