@@ -8,7 +8,7 @@ import dataclasses
 
 import numpy as np
 
-from nsl_ros.learning.learner import Arrays, Recall
+from nsl_ros.learning.learner import Arrays
 from nsl_ros.learning.planner.experience import Experience, Indices
 from nsl_ros.learning.planner.model.coordinates import Coordinates
 from nsl_ros.learning.planner.saved import Reader, named
@@ -24,10 +24,6 @@ class History:
     lag: Indices = dataclasses.field(default_factory=lambda: np.zeros(2, dtype=np.intp))
     hidden: Coordinates | None = None  # the variables whose last change joins the state
     excess: float = 0.0  # the delay in periods, if it is over the limit
-
-    @property
-    def recall(self) -> Recall:
-        return Recall(int(self.hidden is not None), max(int(self.lag[0]) - 1, 0))
 
     def hidden_names(self, task: Task) -> tuple[str, ...]:
         return tuple(task.state_names[i] for i in self.hidden.column) if self.hidden else ()

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Callable
 
 from nsl_ros.learning.envelope import confine, narrowed
-from nsl_ros.learning.learner import Arrays
+from nsl_ros.learning.learner import Arrays, Recall
 from nsl_ros.learning.planner.experience import Past
 from nsl_ros.learning.planner.history import History
 from nsl_ros.learning.planner.model.readout import Readout
@@ -88,6 +88,12 @@ class Plan:
     @property
     def needs_previous(self) -> bool:
         return bool(self.policy.needs_previous or self.history.lag[0])
+
+    @property
+    def recall(self) -> Recall:
+        lag = int(self.history.lag[0])
+        older = max(lag - (not self.policy.delay), 0)
+        return Recall(int(self.history.hidden is not None), older)
 
     def act(
         self,

@@ -74,7 +74,7 @@ class Planner(Learner):
 
     @property
     def recall(self) -> Recall:  # type: ignore[override]
-        return self._plan.history.recall if self._plan else Recall()
+        return self._plan.recall if self._plan else Recall()
 
     @property
     def has_policy(self) -> bool:
