@@ -1,6 +1,7 @@
 """NSL's defaults beyond the paper's plants."""
 
 import dataclasses
+import itertools
 import math
 import shutil
 from pathlib import Path
@@ -78,6 +79,16 @@ def test_it_learns_from_actions_that_it_did_not_choose():
     learner.absorb(steps)
     returns = np.reshape([step.reward for step, _ in steps], (80, -1)).sum(axis=1)
     assert sum(step.reward for step, _ in swing(learner.greedy, 1)) > np.quantile(returns, 0.9)
+
+
+def test_a_record_gives_no_hope_for_an_action_that_it_lacks():
+    learner, places = Sarsa(LINE, SarsaSettings()), np.random.default_rng(0).random(200).tolist()
+    steps = (
+        Transition((x,), (1.0,), x, (y,), Outcome.RUNNING, ())
+        for x, y in itertools.pairwise(places)
+    )
+    learner.absorb((step, (1.0,)) for step in steps)
+    assert (learner.values(np.linspace(0, 1, 9)[:, None])[1] == 1).all()
 
 
 POWERS = st.floats(-3, 3).map(lambda power: 10**power)

@@ -104,12 +104,15 @@ class InputFitter:
         inputs = [Input(i, low, high, angle=angle) for i, ((low, high), angle) in enumerate(spans)]
         return self._counted(inputs, [True] * len(inputs))
 
-    def fit(self, states: Array) -> list[Input]:
+    def fit(self, states: Array, focused: bool = True) -> list[Input]:
+        """If `focused`, centres crowd where the later half of the states lie."""
         # Counts that the user gave are for the variables as they are.
         circles = {} if self._counts else self._circles(states)
         sines = {circle.sine for circle in circles.values()}
         inputs = [
-            self._ranged(circles.get(i) or Input(i, -math.inf, math.inf, angle=v.angle), states)
+            self._ranged(
+                circles.get(i) or Input(i, -math.inf, math.inf, angle=v.angle), states, focused
+            )
             for i, v in enumerate(self._state)
             if i not in sines
         ]
@@ -123,7 +126,7 @@ class InputFitter:
         counts = self._counts or [next(shares) if moves else 1 for moves in moving]
         return [one._replace(centres=count) for one, count in zip(inputs, counts, strict=True)]
 
-    def _ranged(self, one: Input, states: Array) -> Input:
+    def _ranged(self, one: Input, states: Array, focused: bool) -> Input:
         span = self._state[one.column].span
         if span and one.column in self._fixed:
             is_ring = one.angle and math.isclose(span[1] - span[0], math.tau, rel_tol=1e-3)
@@ -134,9 +137,10 @@ class InputFitter:
         ends = [low - margin, high + margin]
         if one.angle and ends[1] - ends[0] > _NEARLY_A_TURN:
             return one._replace(low=-math.pi, high=math.pi, ring=True)
-        if not one.angle and low < high:
-            if span:
-                ends = [max(ends[0], min(span[0], low)), min(ends[1], max(span[1], high))]
+        is_line = not one.angle and low < high
+        if is_line and span:
+            ends = [max(ends[0], min(span[0], low)), min(ends[1], max(span[1], high))]
+        if is_line and focused:
             recent = np.sort(x[len(x) // 2 :])
             lower, focus, upper = (float(recent[len(recent) * i // 4]) for i in (1, 2, 3))
             one = one._replace(focus=focus, scale=max(upper - lower, _FINEST_SCALE * (high - low)))

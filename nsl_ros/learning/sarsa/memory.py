@@ -34,7 +34,7 @@ class Memory:
         pairs = max(min(_MOST_ROWS, _MOST_NUMBERS // width) // (2 * _STRETCH), 1)
         self._rows = np.empty((pairs * 2 * _STRETCH, width))
         self._count = 0
-        self.inherited = 0  # the first rows, which came from a plant that may have differed
+        self.inherited = 0  # the first rows, from a record, whose plant may have differed
         self._open: list[tuple[Transition, Array]] = []
         self._reached: Vector | None = None
         self._follows = False
@@ -58,7 +58,7 @@ class Memory:
         reach = self._count - self.inherited + counted + length - 1
         starts = (reach * np.sqrt(random.random(paths))).astype(int) + 1 - length
         if counted:
-            spread = starts * self.inherited // counted
+            spread = random.integers(1 - length, self.inherited, paths)  # none is more recent
             starts = np.where(starts < counted, spread, starts - counted + self.inherited)
         starts[-1] = self._count - length
         return self.take((starts[:, None] + np.arange(length)).ravel() % self._count)

@@ -20,6 +20,9 @@ _FIRST_ROWS = 16  # are only remembered
 _GROWTH, _FITTED_ROWS = 1.3, 1000
 # Boldness halves in this many beats, counted from the first that tells policies apart.
 _HALVING_BEATS = 1000
+# The share of a change that goes to all values of an action variable alike. It is less for a
+# record, where actions differ too little for their effect to be learned from the remainder.
+_COMMON, _COMMON_IN_A_RECORD = 0.95, 0.5
 _FEWEST_UPDATES, _MOST_UPDATES = 2000, 20_000  # for the steps of another run
 
 
@@ -87,17 +90,23 @@ class Replay:
             return None
         while counts.owed_rows >= _BATCH:
             counts.owed_rows -= _BATCH
-            error = self._update(random)
+            error = self._update(self._batch_update, random)
         return error
 
     def catch_up(self, beats: int, random: np.random.Generator) -> None:
-        """Learn from this many beats that were only remembered."""
+        """Learn from this many beats that were only remembered, and that it did not drive."""
         if not beats or len(self.memory) < _FIRST_ROWS:
             return
-        self._fit_inputs()
+        self.memory.inherited = len(self.memory)
+        self._fit_inputs(focused=False)  # where another driver lingered says little
+        if not self._counts.updates:
+            # With no chance to try them, hope for the untried would make a policy of just those.
+            low, _ = self._scale.limits(self._discount, self.offset)
+            self.network.weights[:] = (low - self.offset) / self.unit
+        update = BatchUpdate(self.network, self._settings, _COMMON_IN_A_RECORD)
         due = beats * (self._settings.replay or 0) // _BATCH
         for _ in range(min(max(due, _FEWEST_UPDATES), _MOST_UPDATES)):
-            self._update(random)
+            self._update(update, random)
 
     def save(self) -> Arrays:
         return {
@@ -120,21 +129,19 @@ class Replay:
 
     def _use(self, network: Network, average: Network) -> None:
         self.network, self.average = network, average
-        self._batch_update = BatchUpdate(
-            network, self._settings.trace_decay, self._settings.smoothing
-        )
+        self._batch_update = BatchUpdate(network, self._settings, _COMMON)
 
-    def _fit_inputs(self) -> None:
+    def _fit_inputs(self, focused: bool = True) -> None:
         self._counts.next_fit = int(self._counts.beats * _GROWTH)
         rows = self.memory.take(slice(None, None, 1 + len(self.memory) // _FITTED_ROWS))
-        inputs = self._fitter.fit(rows.next_state)
+        inputs = self._fitter.fit(rows.next_state, focused)
         if inputs != self.network.inputs:
             self._use(self.network.moved_to(inputs), self.average.moved_to(inputs))
 
-    def _update(self, random: np.random.Generator) -> float:
+    def _update(self, update: BatchUpdate, random: np.random.Generator) -> float:
         rows, offset, unit = self.memory.draw(random, _BATCH // PATH, PATH), self.offset, self.unit
         low, high = self._scale.limits(self._discount, offset)
-        errors = self._batch_update(
+        errors = update(
             rows._replace(reward=(rows.reward - (1 - rows.discount) * offset) / unit),
             end=-offset / unit,
             low=(low - offset) / unit,

@@ -5,13 +5,12 @@ import numpy as np
 from nsl_ros.learning.sarsa.memory import Rows
 from nsl_ros.learning.sarsa.network import Network
 from nsl_ros.learning.sarsa.rbf import Axis, FactoredGrid
+from nsl_ros.learning.sarsa.settings import SarsaSettings
 from nsl_ros.task import Array
 
 PATH = 4  # consecutive rows, along which traces reach
 # A lone step removes 1 / (1 + damping) of its error. The damping is this for a usual row.
 _DAMPING, _LEAST_DEPTH, _MOST_DEPTH = 0.2, 0.3, 30.0
-# With smoothing, this share of a change goes to all values of an action variable alike.
-_COMMON = 0.95
 # Traces pass an action whose Q is below the best by this share of the usual gap with weight 1/e.
 _TRACE_TEMPERATURE = 0.4
 TINY = 1e-9  # in the network's units: a gap below this is rounding
@@ -20,14 +19,15 @@ TINY = 1e-9  # in the network's units: a gap below this is rounding
 class BatchUpdate:
     """w += Σ α K φ(s, a): equation 20, with a step α for each row and a smoothing matrix K."""
 
-    def __init__(self, network: Network, trace_decay: float, smoothing: float) -> None:
+    def __init__(self, network: Network, settings: SarsaSettings, common: float) -> None:
+        """`common` is the share of a change that all values of an action variable get alike."""
         assert isinstance(network.grid, FactoredGrid)
-        self._network, self._grid, self._trace_decay = network, network.grid, trace_decay
-        self._common = _COMMON if smoothing else 0.0
+        self._network, self._grid, self._trace_decay = network, network.grid, settings.trace_decay
+        self._common = common if settings.smoothing else 0.0
         most = max(self._grid.counts)
         self._kernels = np.zeros((len(self._grid.axes), most, most))
         for kernel, axis in zip(self._kernels, self._grid.axes, strict=True):
-            kernel[: len(axis), : len(axis)] = _kernel(axis, smoothing)
+            kernel[: len(axis), : len(axis)] = _kernel(axis, settings.smoothing)
 
     def __call__(self, rows: Rows, end: float, low: float, high: float) -> Array:
         """Learn from paths of rows, and return each row's δ.
