@@ -32,8 +32,11 @@ _WIDTH = 96
 _UPDATES = 4
 # One row in this many is never trained on, and shows how far the network can be trusted.
 _HELD_OUT = 10
-# The prior precision of the last layer's weights.
-_PRIOR = 1.0
+# A network that earns less trust than this in every output has learned nothing.
+_NOISE_ONLY = 0.5
+# The prior precision of the last layer's weights, and the same where the polynomial has left
+# nothing but noise, so that it will probably hold between the rows too.
+_PRIOR, _STRICT_PRIOR = 1.0, 20.0
 _DELAY_ROWS = 1000
 # Beyond this many rows, products must cut the linear terms' error, in the end to this share.
 _FEW_ROWS, _CLEARLY_LESS = 800, 0.5
@@ -63,6 +66,10 @@ def fit_neural_dynamics(
         train(network, inputs[taught], targets[taught], _UPDATES * updates, random)
     result = Pass(network, inputs)
     trust = _trust(result.outputs[rows[held]], targets[rows[held]])
+    if trust.max() < _NOISE_ONLY:
+        # Units that have bent to fit noise would raise doubts a short way from every row.
+        network = Perceptron.untrained(inputs, _WIDTH, len(residual), random)
+        result, trust = Pass(network, inputs), np.zeros_like(trust)
     errors = left - result.outputs * residual * trust
     dynamics = NeuralDynamics(
         coordinates=data.coordinates,
@@ -74,7 +81,7 @@ def fit_neural_dynamics(
         network=network,
         residual=residual,
         trust=trust,
-        doubt_root=_doubt_root(result.hidden),
+        doubt_root=_doubt_root(result.hidden, _PRIOR if trust.any() else _STRICT_PRIOR),
         error=spread(errors[rows]),
     )
     arrivals = data.walls.confine(data.start + data.change - errors)
@@ -185,7 +192,7 @@ def _trust(outputs: Singles, targets: Array) -> Array:
     return trust
 
 
-def _doubt_root(hidden: Singles) -> Singles:
+def _doubt_root(hidden: Singles, prior: float) -> Singles:
     design = np.column_stack([hidden, np.ones(len(hidden))])
     precisions, axes = np.linalg.eigh(design.T @ design)
-    return np.asarray(axes / np.sqrt(np.abs(precisions) + _PRIOR), dtype=np.float32)
+    return np.asarray(axes / np.sqrt(np.abs(precisions) + prior), dtype=np.float32)

@@ -58,7 +58,7 @@ class Payoff:
         self.scale = float(scale or abs(self.offset) or 1)
         self.breadth = max(float(usual.std()) / self.scale, 1.0)  # of all rewards, strays' too
         self.stakes: Array = stakes / self.scale
-        self._low, self._top = objective.reward_range + np.array([0, _HOPE * deviation])
+        self._low, self._top = objective.reward_range + np.array([0, _HOPE * usual.std()])
         # No value can lie outside these, the stakes apart.
         self.worst = (self._low - self.offset) / self.scale - _FINES
         self.best = (self._top - self.offset + 2 * variation.sum()) / self.scale

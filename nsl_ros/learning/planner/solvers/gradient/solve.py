@@ -81,9 +81,11 @@ def improve(
         critic.descend(_critic_gradients(networks, returns, random))
         starts = starter.draw(rollout.end, returns.credible)
     actors.append(networks.actor)
-    best = best_actor(world, actors, starter.for_a_trial(), random)
     age = job.steps / job.beat / max(len(data.coordinates) / _FEW_VARIABLES, 1)
-    return networks._replace(actor=best), Outlook.after(int(age), world.discount, world.payoff.flat)
+    outlook = Outlook.after(int(age), world.discount, world.payoff.flat)
+    # Judged as a greedy policy alone, an old actor could keep exploring what is known by now.
+    starts = starter.for_a_trial(0 if job.final else outlook.curious_share / 2)
+    return networks._replace(actor=best_actor(world, actors, starts, random)), outlook
 
 
 def _critic_gradients(

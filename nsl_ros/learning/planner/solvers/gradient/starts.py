@@ -24,11 +24,12 @@ class Starter:
         self._firsts = np.flatnonzero(data.seen.first)
         self.favoured = random.choice(len(data.start), _FAVOURED_ROWS, p=favour(data.seen.reward))
 
-    def for_a_trial(self) -> Starts:
-        """Return greedy starts: half where real episodes began, and half at favoured rows."""
+    def for_a_trial(self, curious_share: float) -> Starts:
+        """Return starts of which half are where real episodes began, and half at favoured rows."""
         pools = self._firsts if len(self._firsts) else self.favoured, self.favoured
         rows = np.concatenate([self._random.choice(pool, _EPISODES // 2) for pool in pools])
-        return Starts(self._data.start[rows], self._data.previous[rows], np.zeros(_EPISODES))
+        curious = self._random.random(_EPISODES) < curious_share
+        return Starts(self._data.start[rows], self._data.previous[rows], curious * 1.0)
 
     def draw(self, last: Starts | None = None, credible: Array | float = 0.0) -> Starts:
         """`last` is where the last episodes ended, and `credible` how far each is believed."""
