@@ -65,10 +65,11 @@ class Pendulum:
 
 
 class Servo:
-    """A robot's late joint follows a position target, and is paid for being at 0.6."""
+    """A robot's late joint follows a position target. Its file pays for being at 0.6, calmly."""
 
     joint = Action("p", -4, 4, max_rate=2, position="q")
-    task = Task(0.1, (Variable("q"),), (joint,), signals=("q",))
+    reward = "-(q - 0.6) ** 2 - 2 * (p - previous(p)) ** 2"
+    task = Task(0.1, (Variable("q"),), (joint,), formulas={"reward": reward})
     episode_steps = 30
 
     def reset(self, random):
@@ -77,8 +78,8 @@ class Servo:
 
     def step(self, action):
         self.q += 0.3 * (action[0] + self.target - 2 * self.q)
-        self.target = action[0]
-        return (self.q,), -((self.q - 0.6) ** 2), Outcome.RUNNING
+        moved, self.target = action[0] - self.target, action[0]
+        return (self.q,), -((self.q - 0.6) ** 2) - 2 * moved**2, Outcome.RUNNING
 
 
 @pytest.mark.parametrize("plant", [Pendulum, Servo])
@@ -138,7 +139,7 @@ class NoisyPuck(Puck):
     def __init__(self, **limits):
         super().__init__(gain=3)
         force = Action("force", -1, 1, **limits)
-        self.task = dataclasses.replace(self.task, action=(force,), signals=("x", "v"))
+        self.task = dataclasses.replace(self.task, action=(force,), formulas={"state.x": "x"})
         self.noise = np.random.default_rng(0)
 
     def step(self, action):

@@ -62,14 +62,19 @@ class KnownObjective:
         return self._ends(inputs, self.margins(inputs))[0]
 
     def differentiate_rewards(self, features: Array) -> tuple[Array, Array]:
-        """Return the rewards for features of states and actions, and each one's gradient."""
+        """Return the rewards, and each one's gradient.
+
+        A row holds the features of a state, of an action, and of the action before it.
+        """
         inputs, through_inputs = self._differentiate_inputs(features)
         rewards, pull_back = self.reward.differentiate(inputs)
         return self._finite(rewards[:, 0]), through_inputs(pull_back(np.ones_like(rewards)))
 
     def differentiate(self, features: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """Return `ends` for such features, and the way back from a gradient at its log odds."""
-        inputs, through_inputs = self._differentiate_inputs(features)
+        """Return `ends` for features of states and actions, and the way back from its log odds."""
+        count = self.action_scale.shape[1]
+        held = np.hstack([features, features[:, -count:]])
+        inputs, through_inputs = self._differentiate_inputs(held)
         margins, through_margins = self.margins.differentiate(inputs)
         outputs, nearest = self._ends(inputs, margins)
 
@@ -79,7 +84,9 @@ class KnownObjective:
                 at_margins[np.arange(len(margins)), nearest] = gradient[:, 1]
             if self.has_goal:
                 at_margins[:, 0] = gradient[:, 0]
-            return through_inputs(through_margins(-_STEEPNESS * at_margins / self.clearance))
+            total = through_inputs(through_margins(-_STEEPNESS * at_margins / self.clearance))
+            total[:, -2 * count : -count] += total[:, -count:]
+            return total[:, :-count]
 
         return outputs, pull_back
 
@@ -125,16 +132,14 @@ class KnownObjective:
         return outputs.T, nearest
 
     def _differentiate_inputs(self, features: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """An action is taken to be held, so a price on its change is not seen here."""
-        width, half = self.readout.coordinates.width, self.action_scale[1]
+        width, half = self.readout.coordinates.width, np.tile(self.action_scale[1], 2)
         observations, through = self.readout.differentiate(features[:, :width])
-        count, actions = observations.shape[1], self._values(features[:, width:])
+        count, actions = observations.shape[1], np.hsplit(features[:, width:], 2)
 
         def pull_back(gradient: Array) -> Array:
-            at_actions = np.add(*np.hsplit(gradient[:, count:], 2)) * half
-            return np.hstack([through(gradient[:, :count]), at_actions])
+            return np.hstack([through(gradient[:, :count]), gradient[:, count:] * half])
 
-        return np.hstack([observations, actions, actions]), pull_back
+        return np.hstack([observations, *map(self._values, actions)]), pull_back
 
     def _values(self, actions: Array) -> Array:
         values: Array = self.action_scale[0] + self.action_scale[1] * actions

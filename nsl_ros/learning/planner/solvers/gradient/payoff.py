@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nsl_ros.learning.planner.experience import Mask
 from nsl_ros.learning.planner.model.dataset import Dataset
+from nsl_ros.learning.planner.objective.known import NEVER
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
 from nsl_ros.learning.planner.regression.perceptron import Pass
 from nsl_ros.learning.planner.solvers.gradient.reward_network import fit_reward_network
@@ -19,8 +21,13 @@ _TIP = 0.05
 _HOPE = 1.0
 # Differences in reward below this share of what an end stakes are not magnified.
 _FINEST = 0.003
+# The shield keeps a robot from its known limits. To the actor they are no end, whose stake would
+# keep it far away, but a price. That starts this far from a limit, in features, and at the limit it
+# is this many times the rewards' deviation.
+_FENCE_WIDTH, _FENCE_PRICE = 0.15, 3.0
 # Fines and doubt may take a value this many times the scale below the worst reward.
 _FINES = 30.0
+_FAILURE = 1  # its place among the kinds of end, on a robot
 
 
 def favour(rewards: Array) -> Array:
@@ -34,6 +41,8 @@ class Events(NamedTuple):
     pay: Array  # expected, beyond what each kind usually pays
     # From gradients at those two to that at the features of the arrivals and the actions.
     pull_back: Callable[[Array, Array], Array]
+    # The part of `pay` that known limits cost. A critic would blur it over all that leads to them.
+    fence: Array | float = 0.0
 
 
 class Payoff:
@@ -57,32 +66,38 @@ class Payoff:
         scale = max(deviation * bool(np.ptp(usual)), *variation, *_FINEST * np.abs(stakes), 0)
         self.scale = float(scale or abs(self.offset) or 1)
         self.breadth = max(float(usual.std()) / self.scale, 1.0)  # of all rewards, strays' too
-        self.stakes: Array = stakes / self.scale
+        self.stakes: Array = stakes * _may_happen(objective)[: len(stakes)] / self.scale
+        # In the units of `Events.pay`. No goal is worth a short cut across a limit.
+        price = _FENCE_PRICE * self.breadth + self.stakes.max(initial=0)
+        self._fence_price = price / (1 - discount)
         self._low, self._top = objective.reward_range + np.array([0, _HOPE * usual.std()])
         # No value can lie outside these, the stakes apart.
         self.worst = (self._low - self.offset) / self.scale - _FINES
         self.best = (self._top - self.offset + 2 * variation.sum()) / self.scale
         self._network = fit_reward_network(objective, data, self.offset, self.scale, random)
 
-    def rewards(self, before: Array, actions: Array, after: Array) -> tuple[Array, list[Array]]:
-        """Return the rewards for these features, and their gradients at each of the three."""
-        objective, ones = self._objective, np.ones((len(before), 1))
-        inputs = np.hstack([before, actions, after])
-        edges = before.shape[1], before.shape[1] + actions.shape[1]
-        own, gradients = inputs[:, : edges[1]], np.zeros_like(inputs)
+    def rewards(
+        self, before: Array, actions: Array, previous: Array, after: Array
+    ) -> tuple[Array, list[Array]]:
+        """Return the rewards for these features, and their gradients at each of the four."""
+        objective, ones, top = self._objective, np.ones((len(before), 1)), self._top
+        inputs = np.hstack([before, actions, previous, after])
+        edges = np.cumsum([before.shape[1], actions.shape[1], actions.shape[1]])
+        gradients = np.zeros_like(inputs)
         if objective.known and objective.knows_reward:
-            rewards, gradients[:, : edges[1]] = objective.known.differentiate_rewards(own)
-            top = np.inf
+            read, top = np.s_[:, : edges[2]], np.inf
+            rewards, gradients[read] = objective.known.differentiate_rewards(inputs[read])
         elif self._network:
-            result, top = Pass(self._network, inputs), self._top
+            result = Pass(self._network, inputs)
             rewards = self.offset + self.scale * result.outputs[:, 0].astype(float)
             gradients[:] = self.scale * result.pull_back(ones)
         else:
-            smooth, through_smooth = objective.reward.differentiate(own)
-            products, through_products = objective.quadratic.differentiate(own)
+            read = np.s_[:, : edges[1]]
+            smooth, through_smooth = objective.reward.differentiate(inputs[read])
+            products, through_products = objective.quadratic.differentiate(inputs[read])
             raw = smooth + products
-            rewards, top = objective.promised(raw[:, 0]), self._top
-            gradients[:, : edges[1]] = through_smooth(ones) + through_products(ones)
+            rewards = objective.promised(raw[:, 0])
+            gradients[read] = through_smooth(ones) + through_products(ones)
             if objective.squared:
                 gradients /= 2 * np.sqrt(np.abs(raw) + (_TIP * self.scale) ** 2)
         # Below the worst reward seen, the slope still shows the way back.
@@ -93,19 +108,35 @@ class Payoff:
     def events(self, features: Array, actions: Array) -> Events:
         """Judge arrivals with these features, by these actions."""
         objective, width = self._objective, features.shape[1] + actions.shape[1]
-        found = objective.differentiate_ends(features, actions)
-        ends = self._events(*found, width, self._usual_pay)
-        if not len(objective.fines.centres):
-            return ends
-        found = objective.fines.differentiate(event_inputs(objective.fines, features, actions))
-        fines = self._events(*found, width, np.zeros(1))
-        return Events(
-            ends.chances,
-            ends.pay + fines.pay,
-            lambda at_chances, at_pay: (
-                ends.pull_back(at_chances, at_pay) + fines.pull_back(0 * fines.chances, at_pay)
-            ),
-        )
+        outputs, through = objective.differentiate_ends(features, actions)
+        heeded, costs, fence = np.ones(outputs.shape), [], np.zeros(len(outputs))
+        if objective.known and objective.known.has_limits:
+            known = outputs, through
+            if len(objective.ends.centres):
+                known = objective.known.differentiate(np.hstack([features, actions]))
+            heeded[:, _FAILURE] = outputs[:, _FAILURE] > known[0][:, _FAILURE]
+            costs.append(self._fence(*known))
+            fence = costs[0].pay
+        outputs = np.where(heeded, outputs, NEVER)
+        ends = self._events(outputs, lambda x: through(x * heeded), width, self._usual_pay)
+        if len(objective.fines.centres):
+            found = objective.fines.differentiate(event_inputs(objective.fines, features, actions))
+            costs.append(self._events(*found, width, np.zeros(1)))
+
+        def pull_back(at_chances: Array, at_pay: Array) -> Array:
+            more = (cost.pull_back(0 * cost.chances, at_pay) for cost in costs)
+            return sum(more, ends.pull_back(at_chances, at_pay))
+
+        return Events(ends.chances, sum((cost.pay for cost in costs), ends.pay), pull_back, fence)
+
+    def _fence(self, outputs: Array, through: Callable[[Array], Array]) -> Events:
+        """The price levels off, or starts too fast to stop would drown all other lessons."""
+        rise = through(np.tile(np.eye(outputs.shape[1])[_FAILURE], (len(outputs), 1)))
+        width = np.maximum(_FENCE_WIDTH * np.linalg.norm(rise, axis=1), 1)
+        depth = np.maximum(1 + outputs[:, _FAILURE] / width, 0)
+        pay = -2 * self._fence_price * depth**2 / (1 + depth**2)
+        slope = -4 * self._fence_price * depth / (1 + depth**2) ** 2 / width
+        return Events(outputs[:, :0], pay, lambda _, at_pay: rise * (slope * at_pay)[:, None])
 
     def _events(
         self, outputs: Array, through: Callable[[Array], Array], width: int, usual: Array
@@ -124,6 +155,15 @@ class Payoff:
             return total
 
         return Events(chances.T, (chances * pay).sum(axis=0), pull_back)
+
+
+def _may_happen(objective: Objective) -> Mask:
+    """Mark the kinds of end that an imagined episode can meet."""
+    learned = len(objective.ends.centres) > 0
+    if not objective.known:
+        return np.full(2, learned)
+    kinds = objective.ends.bias[:2] != NEVER if learned else np.zeros(2, dtype=bool)
+    return kinds | np.array([objective.known.has_goal, False])
 
 
 def _usual_pay(objective: Objective, data: Dataset) -> tuple[Array, Array]:

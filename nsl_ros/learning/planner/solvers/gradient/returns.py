@@ -26,22 +26,29 @@ class Earnings:
     def __init__(self, world: World, rollout: Rollout) -> None:
         features, actions, doubt = rollout.features, rollout.actions, rollout.doubts
         payoff, curious, shape = world.payoff, rollout.end.curious, doubt.shape
-        rewards, self.reward_slopes = payoff.rewards(
-            *map(_flat, (features[:-1], actions[1:], features[1:]))
+        self.changes = np.diff(actions, axis=0)
+        # An imagined change is spread over the plant's steps in a stride.
+        paid_by = (
+            features[:-1],
+            actions[1:],
+            actions[1:] - self.changes / world.stride,
+            features[1:],
         )
+        rewards, slopes = payoff.rewards(*map(_flat, paid_by))
+        self.reward_slopes = [slope.reshape(*shape, -1) for slope in slopes]
         # Curiosity levels off and caution does not, so a curious episode goes just past the known.
         self.lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * _CAUTION
         novelty, excess = doubt / (doubt + world.novel), np.maximum(doubt - _HARMLESS, 0)
         self.doubt_slopes = self.lure * (1 - novelty) / (doubt + world.novel)
         self.doubt_slopes -= fear * (excess > 0) / (_LOST + excess)
-        self.changes = np.diff(actions, axis=0)
         paid = rewards.reshape(shape) + self.lure * novelty - fear * np.log1p(excess / _LOST)
         self.paid = (1 - world.carry) * (paid - self.changes**2 @ world.roughness)
-        self.events, self.endings = None, np.zeros((*shape, 0))
+        self.events, self.endings, self.fence = None, np.zeros((*shape, 0)), np.zeros(shape)
         if payoff.has_events:
             self.events = payoff.events(_flat(features[1:]), _flat(actions[1:]))
             self.endings = self.events.chances.reshape(*shape, len(payoff.stakes))
             self.paid += (1 - world.discount) * self.events.pay.reshape(shape)
+            self.fence += (1 - world.discount) * np.reshape(self.events.fence, shape)
         self.going_on = 1 - self.endings.sum(axis=2)
         # The chance that an episode reaches each step, and the end of the last one.
         self.alive = np.cumprod(np.vstack([np.ones(len(curious)), self.going_on]), axis=0)
@@ -66,7 +73,7 @@ class Returns:
         risks = logistic(outputs[..., 1:])
         self._critic_slopes = np.dstack([belief, payoff.stakes * risks * (1 - risks)])
         self.targets, onward = _lambda_returns(
-            np.dstack([earned.paid, earned.endings]),
+            np.dstack([earned.paid - earned.fence, earned.endings]),
             np.dstack([hoped, risks]),
             world.carry * earned.going_on[..., None],
         )
@@ -93,12 +100,13 @@ class Returns:
         at_leads = np.zeros_like(actions)
         if self._world.remembers:
             at_leads[1:] = at_inputs[..., width:-1]
+        before, now, earlier, after = (-weights[..., None] * x for x in earned.reward_slopes)
         at_changes = 2 * weights[..., None] * earned.changes * self._world.roughness
-        at_actions[1:] += at_changes
+        at_changes -= earlier / self._world.stride
+        at_features[:-1] += before
+        at_features[1:] += after
+        at_actions[1:] += now + earlier + at_changes
         at_actions[:-1] -= at_changes
-        paid_by = at_features[:-1], at_actions[1:], at_features[1:]
-        for at_part, slopes in zip(paid_by, earned.reward_slopes, strict=True):
-            at_part -= weights[..., None] * slopes.reshape(shape)
         if earned.events:
             at_chances = at_returns[..., None] * self._gains_by_ending
             at_pay = at_returns.ravel() * (1 - self._world.discount)

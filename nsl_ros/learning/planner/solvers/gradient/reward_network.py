@@ -18,7 +18,7 @@ _HELD_OUT, _BETTER = 8, 0.8
 def fit_reward_network(
     objective: Objective, data: Dataset, offset: float, scale: float, random: np.random.Generator
 ) -> Perceptron | None:
-    """Return a network from the features of a state, an action and an arrival, if it does better.
+    """Return a network of the features that `Payoff.rewards` takes, if it does better.
 
     Its output is (reward - offset) / scale.
     """
@@ -37,7 +37,7 @@ def fit_reward_network(
     to_beat = min(error(before), error(after))
     if to_beat <= _CLOSE:
         return None
-    inputs = np.hstack([before, actions, after])
+    inputs = np.hstack([before, actions, data.previous[rows], after])
     network = Perceptron.untrained(inputs, _WIDTH, 1, random)
     train(network, inputs[~held], targets[~held, None], _UPDATES, random)
     is_better = np.std(network(inputs[held])[:, 0] - targets[held]) < _BETTER * to_beat

@@ -118,7 +118,7 @@ def _starting_networks(
     if last is None or not _fits(last, task):
         actor = Perceptron.untrained(inputs, _WIDTH, world.squash.width, random)
         critic = Perceptron.untrained(inputs, _WIDTH, 1 + len(payoff.stakes), random)
-        if task.signals:
+        if task.is_robot:
             # A robot starts from its safe command, but not so near a bound that tanh is flat.
             rest = action_features(task, np.array([task.rest]))[0] * (steps == 0)
             actor.layers[-1][-1] = np.arctanh(np.clip(rest, -np.tanh(1), np.tanh(1)))
@@ -129,9 +129,8 @@ def _starting_networks(
         gain, shift = np.clip(np.array([scale, offset - payoff.offset]) / payoff.scale, -2, 2)
         actor = actor.carried_over(old, inputs, np.eye(len(steps)))
         # Once a new kind of end is known, the chances of all are learned anew.
-        mixing = np.eye(1 + len(stakes), 1 + len(payoff.stakes)) * (
-            len(stakes) == len(payoff.stakes)
-        )
+        mixing = np.eye(1 + len(stakes), 1 + len(payoff.stakes))
+        mixing *= len(stakes) == len(payoff.stakes)
         mixing[0, 0] = gain
         critic = critic.carried_over(old, inputs, mixing)
         critic.layers[-1][-1, 0] += shift

@@ -70,10 +70,8 @@ class World:
         reach = np.where(coordinates.angle, np.inf, _REACH * coordinates.radius)
         leads = dynamics.servos.leads(data.start, data.action)
         doubt = dynamics.differentiate(coordinates.features(data.start), leads).doubt
-        squash, on_a_robot = (
-            Squash(job.task, position_steps(job.task), stride),
-            bool(job.task.signals),
-        )
+        squash, is_robot = Squash(job.task, position_steps(job.task), stride), job.task.is_robot
+        roughness = _ROUGHNESS if is_robot else _SLIGHT
         limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
         payoff = Payoff(objective, data, discount, random)
         return cls(
@@ -86,9 +84,8 @@ class World:
             sensor_noise=_sensor_noise(dynamics),
             curiosity=_CURIOSITY * job.settings.curiosity * min(payoff.breadth, _BROADEST),
             novel=_NOVEL * float(doubt.mean()),
-            remembers=on_a_robot or limited or bool(dynamics.delay[0]),
-            roughness=(_ROUGHNESS if on_a_robot else _SLIGHT)
-            / np.minimum(squash.largest, 1, dtype=float),
+            remembers=is_robot or limited or bool(dynamics.delay[0]),
+            roughness=roughness / np.minimum(squash.largest, 1, dtype=float),
         )
 
 
