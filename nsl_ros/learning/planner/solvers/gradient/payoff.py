@@ -9,8 +9,6 @@ from nsl_ros.learning.planner.experience import Mask
 from nsl_ros.learning.planner.model.dataset import Dataset
 from nsl_ros.learning.planner.objective.known import NEVER
 from nsl_ros.learning.planner.objective.objective import Objective, chances_and_pay, event_inputs
-from nsl_ros.learning.planner.regression.perceptron import Pass
-from nsl_ros.learning.planner.solvers.gradient.reward_network import fit_reward_network
 from nsl_ros.task import Array
 
 # An end is a step, with no slope. For gradients it is blurred over this distance in features.
@@ -51,9 +49,7 @@ class Payoff:
     Each kind of end has a stake: what it is worth against going on as usual, as a reward per step.
     """
 
-    def __init__(
-        self, objective: Objective, data: Dataset, discount: float, random: np.random.Generator
-    ) -> None:
+    def __init__(self, objective: Objective, data: Dataset, discount: float) -> None:
         self._objective, self.has_events = objective, objective.has_events
         usual = np.clip(data.seen.reward, *objective.reward_range)
         weights = favour(usual)
@@ -74,36 +70,29 @@ class Payoff:
         # No value can lie outside these, the stakes apart.
         self.worst = (self._low - self.offset) / self.scale - _FINES
         self.best = (self._top - self.offset + 2 * variation.sum()) / self.scale
-        self._network = fit_reward_network(objective, data, self.offset, self.scale, random)
 
     def rewards(
-        self, before: Array, actions: Array, previous: Array, after: Array
+        self, features: Array, actions: Array, previous: Array
     ) -> tuple[Array, list[Array]]:
-        """Return the rewards for these features, and their gradients at each of the four."""
-        objective, ones, top = self._objective, np.ones((len(before), 1)), self._top
-        inputs = np.hstack([before, actions, previous, after])
-        edges = np.cumsum([before.shape[1], actions.shape[1], actions.shape[1]])
-        gradients = np.zeros_like(inputs)
+        """Return the rewards, and their gradients at each of these three kinds of features."""
+        objective, inputs, top = self._objective, np.hstack([features, actions]), self._top
         if objective.known and objective.knows_reward:
-            read, top = np.s_[:, : edges[2]], np.inf
-            rewards, gradients[read] = objective.known.differentiate_rewards(inputs[read])
-        elif self._network:
-            result = Pass(self._network, inputs)
-            rewards = self.offset + self.scale * result.outputs[:, 0].astype(float)
-            gradients[:] = self.scale * result.pull_back(ones)
+            rewards, gradients = objective.known.differentiate_rewards(
+                np.hstack([inputs, previous])
+            )
+            top = np.inf
         else:
-            read = np.s_[:, : edges[1]]
-            smooth, through_smooth = objective.reward.differentiate(inputs[read])
-            products, through_products = objective.quadratic.differentiate(inputs[read])
-            raw = smooth + products
+            smooth, through_smooth = objective.reward.differentiate(inputs)
+            products, through_products = objective.quadratic.differentiate(inputs)
+            raw, ones = smooth + products, np.ones((len(inputs), 1))
             rewards = objective.promised(raw[:, 0])
-            gradients[read] = through_smooth(ones) + through_products(ones)
+            gradients = np.hstack([through_smooth(ones) + through_products(ones), 0 * previous])
             if objective.squared:
                 gradients /= 2 * np.sqrt(np.abs(raw) + (_TIP * self.scale) ** 2)
         # Below the worst reward seen, the slope still shows the way back.
         gradients *= (rewards < top)[:, None] / self.scale
-        rewards = np.clip(rewards, self._low, top)
-        return (rewards - self.offset) / self.scale, np.hsplit(gradients, edges)
+        rewards = (np.clip(rewards, self._low, top) - self.offset) / self.scale
+        return rewards, np.hsplit(gradients, [features.shape[1], inputs.shape[1]])
 
     def events(self, features: Array, actions: Array) -> Events:
         """Judge arrivals with these features, by these actions."""

@@ -28,13 +28,8 @@ class Earnings:
         payoff, curious, shape = world.payoff, rollout.end.curious, doubt.shape
         self.changes = np.diff(actions, axis=0)
         # An imagined change is spread over the plant's steps in a stride.
-        paid_by = (
-            features[:-1],
-            actions[1:],
-            actions[1:] - self.changes / world.stride,
-            features[1:],
-        )
-        rewards, slopes = payoff.rewards(*map(_flat, paid_by))
+        previous = actions[1:] - self.changes / world.stride
+        rewards, slopes = payoff.rewards(*map(_flat, (features[:-1], actions[1:], previous)))
         self.reward_slopes = [slope.reshape(*shape, -1) for slope in slopes]
         # Curiosity levels off and caution does not, so a curious episode goes just past the known.
         self.lure, fear = curious * world.curiosity, np.where(curious, _BOLD, 1) * _CAUTION
@@ -100,11 +95,10 @@ class Returns:
         at_leads = np.zeros_like(actions)
         if self._world.remembers:
             at_leads[1:] = at_inputs[..., width:-1]
-        before, now, earlier, after = (-weights[..., None] * x for x in earned.reward_slopes)
+        before, now, earlier = (-weights[..., None] * x for x in earned.reward_slopes)
         at_changes = 2 * weights[..., None] * earned.changes * self._world.roughness
         at_changes -= earlier / self._world.stride
         at_features[:-1] += before
-        at_features[1:] += after
         at_actions[1:] += now + earlier + at_changes
         at_actions[:-1] -= at_changes
         if earned.events:

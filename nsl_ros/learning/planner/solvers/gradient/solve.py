@@ -62,7 +62,7 @@ def improve(
     last: NetworkPolicy | None,
     random: np.random.Generator,
 ) -> tuple[Networks, Outlook]:
-    world = World.of(job, data, dynamics, objective, random)
+    world = World.of(job, data, dynamics, objective)
     starter = Starter(data, dynamics.servos, random)
     networks = _starting_networks(job.task, data, starter.favoured, world, last, random)
     updates = updates_for(job, last)

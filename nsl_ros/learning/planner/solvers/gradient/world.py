@@ -56,14 +56,7 @@ class World:
         return self.discount**self.stride
 
     @classmethod
-    def of(
-        cls,
-        job: Job,
-        data: Dataset,
-        dynamics: NeuralDynamics,
-        objective: Objective,
-        random: np.random.Generator,
-    ) -> "World":
+    def of(cls, job: Job, data: Dataset, dynamics: NeuralDynamics, objective: Objective) -> "World":
         coordinates, stride = data.coordinates, _stride(data, dynamics, job.discount)
         horizon = stride * (_FIRST_HORIZON + len(data.start) / _ROWS_PER_STEP_AHEAD)
         discount = min(job.discount, 1 - 1 / horizon)
@@ -73,7 +66,7 @@ class World:
         squash, is_robot = Squash(job.task, position_steps(job.task), stride), job.task.is_robot
         roughness = _ROUGHNESS if is_robot else _SLIGHT
         limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
-        payoff = Payoff(objective, data, discount, random)
+        payoff = Payoff(objective, data, discount)
         return cls(
             dynamics=dynamics,
             payoff=payoff,
