@@ -135,6 +135,17 @@ def test_a_position_target_goes_in_steps_that_the_rate_limit_allows_and_then_sta
     assert steps[-1].next_state[0] == pytest.approx(0.6, abs=0.03)
 
 
+def test_a_formulas_price_on_change_is_imagined(monkeypatch):
+    worlds = []
+    monkeypatch.setattr(
+        solve, "best_actor", lambda world, all_, *_: worlds.append(world) or all_[0]
+    )
+    new_planner(Servo, solver="gradient", effort=0.01).absorb(wander(Servo(), 3))
+    payoff, previous = worlds[0].payoff, np.array([[0.0], [0.01]])
+    (held, moved), _ = payoff.rewards(np.zeros((2, 1)), 0 * previous, previous)
+    assert (held - moved) * payoff.scale == pytest.approx(2 * (4 * 0.01) ** 2)
+
+
 class NoisyPuck(Puck):
     def __init__(self, **limits):
         super().__init__(gain=3)

@@ -39,8 +39,6 @@ class Events(NamedTuple):
     pay: Array  # expected, beyond what each kind usually pays
     # From gradients at those two to that at the features of the arrivals and the actions.
     pull_back: Callable[[Array, Array], Array]
-    # The part of `pay` that known limits cost. A critic would blur it over all that leads to them.
-    fence: Array | float = 0.0
 
 
 class Payoff:
@@ -49,7 +47,7 @@ class Payoff:
     Each kind of end has a stake: what it is worth against going on as usual, as a reward per step.
     """
 
-    def __init__(self, objective: Objective, data: Dataset, discount: float) -> None:
+    def __init__(self, objective: Objective, data: Dataset, discount: float, stride: int) -> None:
         self._objective, self.has_events = objective, objective.has_events
         usual = np.clip(data.seen.reward, *objective.reward_range)
         weights = favour(usual)
@@ -63,9 +61,8 @@ class Payoff:
         self.scale = float(scale or abs(self.offset) or 1)
         self.breadth = max(float(usual.std()) / self.scale, 1.0)  # of all rewards, strays' too
         self.stakes: Array = stakes * _may_happen(objective)[: len(stakes)] / self.scale
-        # In the units of `Events.pay`. No goal is worth a short cut across a limit.
-        price = _FENCE_PRICE * self.breadth + self.stakes.max(initial=0)
-        self._fence_price = price / (1 - discount)
+        # An imagined step pays for all of its stride. No goal is worth a short cut across a limit.
+        self._fence_price = stride * (_FENCE_PRICE * self.breadth + self.stakes.max(initial=0))
         self._low, self._top = objective.reward_range + np.array([0, _HOPE * usual.std()])
         # No value can lie outside these, the stakes apart.
         self.worst = (self._low - self.offset) / self.scale - _FINES
@@ -98,14 +95,13 @@ class Payoff:
         """Judge arrivals with these features, by these actions."""
         objective, width = self._objective, features.shape[1] + actions.shape[1]
         outputs, through = objective.differentiate_ends(features, actions)
-        heeded, costs, fence = np.ones(outputs.shape), [], np.zeros(len(outputs))
+        heeded, costs = np.ones(outputs.shape), []
         if objective.known and objective.known.has_limits:
             known = outputs, through
             if len(objective.ends.centres):
                 known = objective.known.differentiate(np.hstack([features, actions]))
             heeded[:, _FAILURE] = outputs[:, _FAILURE] > known[0][:, _FAILURE]
             costs.append(self._fence(*known))
-            fence = costs[0].pay
         outputs = np.where(heeded, outputs, NEVER)
         ends = self._events(outputs, lambda x: through(x * heeded), width, self._usual_pay)
         if len(objective.fines.centres):
@@ -116,7 +112,7 @@ class Payoff:
             more = (cost.pull_back(0 * cost.chances, at_pay) for cost in costs)
             return sum(more, ends.pull_back(at_chances, at_pay))
 
-        return Events(ends.chances, sum((cost.pay for cost in costs), ends.pay), pull_back, fence)
+        return Events(ends.chances, sum((cost.pay for cost in costs), ends.pay), pull_back)
 
     def _fence(self, outputs: Array, through: Callable[[Array], Array]) -> Events:
         """The price levels off, or starts too fast to stop would drown all other lessons."""

@@ -38,12 +38,11 @@ class Earnings:
         self.doubt_slopes -= fear * (excess > 0) / (_LOST + excess)
         paid = rewards.reshape(shape) + self.lure * novelty - fear * np.log1p(excess / _LOST)
         self.paid = (1 - world.carry) * (paid - self.changes**2 @ world.roughness)
-        self.events, self.endings, self.fence = None, np.zeros((*shape, 0)), np.zeros(shape)
+        self.events, self.endings = None, np.zeros((*shape, 0))
         if payoff.has_events:
             self.events = payoff.events(_flat(features[1:]), _flat(actions[1:]))
             self.endings = self.events.chances.reshape(*shape, len(payoff.stakes))
             self.paid += (1 - world.discount) * self.events.pay.reshape(shape)
-            self.fence += (1 - world.discount) * np.reshape(self.events.fence, shape)
         self.going_on = 1 - self.endings.sum(axis=2)
         # The chance that an episode reaches each step, and the end of the last one.
         self.alive = np.cumprod(np.vstack([np.ones(len(curious)), self.going_on]), axis=0)
@@ -68,7 +67,7 @@ class Returns:
         risks = logistic(outputs[..., 1:])
         self._critic_slopes = np.dstack([belief, payoff.stakes * risks * (1 - risks)])
         self.targets, onward = _lambda_returns(
-            np.dstack([earned.paid - earned.fence, earned.endings]),
+            np.dstack([earned.paid, earned.endings]),
             np.dstack([hoped, risks]),
             world.carry * earned.going_on[..., None],
         )

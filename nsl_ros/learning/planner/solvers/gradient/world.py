@@ -66,7 +66,7 @@ class World:
         squash, is_robot = Squash(job.task, position_steps(job.task), stride), job.task.is_robot
         roughness = _ROUGHNESS if is_robot else _SLIGHT
         limited = any(action.max_rate < math.inf or action.position for action in job.task.action)
-        payoff = Payoff(objective, data, discount)
+        payoff = Payoff(objective, data, discount, stride)
         return cls(
             dynamics=dynamics,
             payoff=payoff,
