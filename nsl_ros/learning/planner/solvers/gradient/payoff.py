@@ -31,7 +31,8 @@ _FAILURE = 1  # its place among the kinds of end, on a robot
 def favour(rewards: Array) -> Array:
     """Weigh each row, the better paid the more, so that one stray episode sets no scale."""
     weights = np.searchsorted(np.sort(rewards), rewards, side="right").astype(float) ** 3
-    return weights / float(weights.sum())
+    shares: Array = weights / weights.sum()
+    return shares
 
 
 class Events(NamedTuple):
@@ -115,7 +116,7 @@ class Payoff:
         return Events(ends.chances, sum((cost.pay for cost in costs), ends.pay), pull_back)
 
     def _fence(self, outputs: Array, through: Callable[[Array], Array]) -> Events:
-        """The price levels off, or starts too fast to stop would drown all other lessons."""
+        """The price levels off: episodes that start too fast to stop must not drown the rest."""
         rise = through(np.tile(np.eye(outputs.shape[1])[_FAILURE], (len(outputs), 1)))
         width = np.maximum(_FENCE_WIDTH * np.linalg.norm(rise, axis=1), 1)
         depth = np.maximum(1 + outputs[:, _FAILURE] / width, 0)
@@ -148,7 +149,8 @@ def _may_happen(objective: Objective) -> Mask:
     if not objective.known:
         return np.full(2, learned)
     kinds = objective.ends.bias[:2] != NEVER if learned else np.zeros(2, dtype=bool)
-    return kinds | np.array([objective.known.has_goal, False])
+    possible: Mask = kinds | np.array([objective.known.has_goal, False])
+    return possible
 
 
 def _usual_pay(objective: Objective, data: Dataset) -> tuple[Array, Array]:

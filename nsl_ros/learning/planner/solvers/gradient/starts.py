@@ -29,7 +29,7 @@ class Starter:
         pools = self._firsts if len(self._firsts) else self.favoured, self.favoured
         rows = np.concatenate([self._random.choice(pool, _EPISODES // 2) for pool in pools])
         curious = self._random.random(_EPISODES) < curious_share
-        return Starts(self._data.start[rows], self._data.previous[rows], curious * 1.0)
+        return Starts(self._data.start[rows], self._data.previous[rows], curious.astype(float))
 
     def draw(self, last: Starts | None = None, credible: Array | float = 0.0) -> Starts:
         """`last` is where the last episodes ended, and `credible` how far each is believed."""
