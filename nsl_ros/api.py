@@ -84,7 +84,7 @@ def train(
 
 @one_blas_thread()
 def evaluate(
-    folder: Place,
+    folder: Place | Policy,
     *,
     episodes: int = DEFAULT_EPISODES,
     seed: int = DEFAULT_SEED,
@@ -96,12 +96,12 @@ def evaluate(
     `settings` replace the run's own. `env` replaces its Gymnasium environment, and stays open.
     """
     env = None if env is None else _checked_env(env)
-    return score(user_path(folder), episodes, seed, _plain(settings or {}), env=env)
+    return score(_run_of(folder), episodes, seed, _plain(settings or {}), env=env)
 
 
 @one_blas_thread()
 def export_policy(
-    folder: Place,
+    folder: Place | Policy,
     kind: Literal["onnx", "c"],
     *,
     out: Place | None = None,
@@ -115,16 +115,22 @@ def export_policy(
     `env` replaces the run's Gymnasium environment, and stays open.
     """
     env = None if env is None else _checked_env(env)
-    place = user_path(out) if out else user_path(folder) / "export"
+    place = user_path(out) if out else _run_of(folder) / "export"
     tell = print if progress else lambda _: None
-    return export(user_path(folder), [kind], place, keep, on, env, tell)[0]
+    return export(_run_of(folder), [kind], place, keep, on, env, tell)[0]
+
+
+def _run_of(folder: Place | Policy) -> Path:
+    return user_path(folder.folder if isinstance(folder, Policy) else folder)
 
 
 def _plain(options: Mapping[str, object]) -> dict[str, object]:
-    return {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in options.items()
-    }
+    def plain(value: object) -> object:
+        if isinstance(value, np.ndarray):
+            return value.tolist()
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return {name: plain(value) for name, value in options.items()}
 
 
 def _checked_env(env: Any) -> Env:

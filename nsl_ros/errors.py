@@ -26,3 +26,8 @@ _brief.maxstring = 80
 def shown(value: object) -> str:
     """Quote a user's value on one short line, however large it is."""
     return _brief.repr(value)
+
+
+def on_one_line(text: str) -> str:
+    """A user's name must not steer a terminal or break a line."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

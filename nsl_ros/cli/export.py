@@ -37,8 +37,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     out = arguments.out or arguments.folder / "export"
-    if out.exists() and not out.is_dir():
-        raise NslError(f"{out} is a file; --out needs a folder")
     if arguments.policy:
         _write_policy(arguments, out)
     elif arguments.keep is not None or arguments.on:
@@ -61,9 +59,11 @@ def _tell(news: str) -> None:
 
 
 def _write_record(arguments: argparse.Namespace, out: Path) -> None:
+    from nsl_ros.runs.folder import refuse_file
     from nsl_ros.views.report.export import export
     from nsl_ros.views.report.variants import find_runs
 
+    refuse_file(out)
     found = find_runs([arguments.folder])
     # All is written before any is printed, since a closed pipe ends the program.
     print(*export(arguments.folder.resolve(), found, out, arguments.axes), sep="\n", flush=True)

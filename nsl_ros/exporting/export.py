@@ -14,7 +14,7 @@ from nsl_ros.exporting.graph import Graph
 from nsl_ros.exporting.imitation import imitate
 from nsl_ros.exporting.networks import own_rule
 from nsl_ros.exporting.stand_in import stand_in
-from nsl_ros.runs.folder import SavedRun, replacing
+from nsl_ros.runs.folder import TRANSITIONS, SavedRun, refuse_file, replacing
 from nsl_ros.runs.policy import Policy
 
 DEFAULT_KEEP = 0.98
@@ -44,8 +44,11 @@ def export(
     tell: Callable[[str], object] = print,
 ) -> list[Path]:
     """Write the same policy in each of these formats, or raise and write nothing."""
-    if unknown := set(kinds) - set(FORMATS):
-        raise NslError(f"a policy can be exported as onnx or c, not {shown(unknown.pop())}")
+    if unknown := [kind for kind in kinds if kind not in tuple(FORMATS)]:
+        raise NslError(f"a policy can be exported as onnx or c, not {shown(unknown[0])}")
+    refuse_file(out)
+    if out.suffix in (".h", ".onnx") and not out.is_dir():
+        raise NslError(f"--out needs a folder, such as {out.parent}, and not a file's name")
     if on not in (None, "plant", "model"):
         raise NslError(f"an export is measured on the plant or the model, not {shown(on)}")
     if not 0 <= keep <= 1:
@@ -54,8 +57,10 @@ def export(
         onnx_model.library()
     saved = SavedRun(folder)
     policy, recorded = Policy(saved.checkpoint, folder), recorded_traces(saved)
-    if not (policy.learner.has_policy and recorded):
+    if not policy.learner.has_policy:
         raise NslError(f"{folder} has learned no policy to export; let it learn for longer")
+    if not recorded:
+        raise NslError(f"{folder / TRANSITIONS} has no steps that an export could be checked on")
     policy.pose_columns()  # which refuses a position target that could not start from its pose
     formats = [FORMATS[kind] for kind in dict.fromkeys(kinds)]
 

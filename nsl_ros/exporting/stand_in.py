@@ -97,7 +97,7 @@ def stand_in(
     changes = {"mock.fault": ""} if saved.settings.robot.mock.fault else {}
     settings = frozen_request(saved.path, 1, 0, changes, env).settings
     is_at_hand = env is not None or not object_id(settings.plant)
-    learned_on_it = is_at_hand and (saved.task.simulated or settings.robot.mock.enabled)
+    learned_on_it = is_at_hand and (saved.was_simulated or settings.robot.mock.enabled)
     if plan and plan.predictor and (on == "model" or not (on or learned_on_it)):
         model = Imagined(policy, plan.predictor, plan.policy.objective, recorded)
         return model, "the planner's learned model"

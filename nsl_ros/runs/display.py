@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from nsl_ros.errors import on_one_line
 from nsl_ros.paths import user_path
 from nsl_ros.runs.comparison import with_baseline
 from nsl_ros.runs.episode_table import Episode
@@ -23,12 +24,7 @@ _REFRESH_SECONDS = 0.2
 
 
 def _warn(concern: str) -> None:
-    print(f"warning: {_printable(concern)}", file=sys.stderr, flush=True)
-
-
-def _printable(line: str) -> str:
-    """A variable's name is the user's, and must not steer the terminal."""
-    return "".join(x if x.isprintable() else "?" for x in line)
+    print(f"warning: {on_one_line(concern)}", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
@@ -79,23 +75,36 @@ def _following(run: Run, warn: Callable[[str], None]) -> Iterator[None]:
 
 
 def summary(folder: Path) -> str:
-    """Return a saved run's counts, its verdict with the evidence, and its model's health."""
+    """Return a saved run's counts, its verdict with the evidence, and its model's health.
+
+    The run is safe by now, so a fault in here costs only the lines that were still to come.
+    """
+    lines = []
+    try:
+        for line in _findings(folder):
+            lines.append(line)
+    except Exception as error:
+        _warn(f"the run is saved, but its summary is cut short: {type(error).__name__}: {error}")
+    return "\n".join([*map(on_one_line, lines), f"Run folder: {folder}"])
+
+
+def _findings(folder: Path) -> Iterator[str]:
     saved = SavedRun(folder)
-    progress, verdict, health = saved.checkpoint.latest.progress, judge(saved), examine(saved)
-    lines = [
+    progress, verdict = saved.checkpoint.latest.progress, judge(saved)
+    yield (
         f"{words.counted(progress.episodes)}, {progress.steps:,} steps, "
         f"{progress.steps * saved.task.period:,.1f} s of plant time "
-        f"({words.kind_of_plant(saved)}), {words.duration(verdict.clock_seconds)} on the clock",
-        words.headline(verdict),
-        *(f"  {line}" for line in words.evidence(verdict)),
-    ]
+        f"({words.kind_of_plant(saved)}), {words.duration(verdict.clock_seconds)} on the clock"
+    )
+    yield words.headline(verdict)
+    yield from (f"  {line}" for line in words.evidence(verdict))
     if compared := with_baseline(saved):
-        lines.append(f"  {compared}")
+        yield f"  {compared}"
+    health = examine(saved)
     if diagnosis := diagnose(saved, verdict, health):
-        lines += [f"  {label}: {text}" for label, text in diagnosis.labelled()]
+        yield from (f"  {label}: {text}" for label, text in diagnosis.labelled())
     if health:
-        lines.append(f"  Model: {health.summary()}")
-    return "\n".join([*map(_printable, lines), f"Run folder: {folder}"])
+        yield f"  Model: {health.summary()}"
 
 
 def _line(episode: Episode) -> str:

@@ -20,6 +20,7 @@ from nsl_ros.runs.run import Run
 from nsl_ros.runs.statistics import mean_interval
 from nsl_ros.runs.train import simulation, train
 from nsl_ros.runs.upgrades import with_joint_order
+from nsl_ros.runs.verdict.words import counted
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import STOPPING_RULES
 from nsl_ros.settings.schema import Values
@@ -68,9 +69,8 @@ class Evaluation:
         count, (mean, margin) = len(self.episodes), mean_interval(self.returns)
         spread = f" ± {margin:.3g} (95% interval)" if count > 1 else ""
         endings = collections.Counter(episode.outcome.name.lower() for episode in self.episodes)
-        return (
-            f"Return over {count:,} episode{'s' * (count != 1)}: {mean:.5g}{spread}; "
-            + ", ".join(f"{ending} {number}" for ending, number in endings.most_common())
+        return f"Return over {counted(count)}: {mean:.5g}{spread}; " + ", ".join(
+            f"{ending} {number}" for ending, number in endings.most_common()
         )
 
     def write(self, folder: Path) -> Path:

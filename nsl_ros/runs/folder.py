@@ -26,7 +26,7 @@ FILES = (CHECKPOINT, EPISODES, TRANSITIONS, SETTINGS, ABOUT)
 
 
 def refuse_occupied(path: Path) -> None:
-    _refuse_file(path)
+    refuse_file(path)
     if any((path / name).exists() for name in FILES):
         raise NslError(f"{path} already holds a run: go on with --resume, or choose another --out")
 
@@ -46,7 +46,7 @@ def new_folder(name: str) -> Path:
 @contextlib.contextmanager
 def claiming(path: Path) -> Iterator[None]:
     """Make the folder, and keep every other command out of it."""
-    _refuse_file(path)
+    refuse_file(path)
     path.mkdir(parents=True, exist_ok=True)
     lock = os.open(path, os.O_RDONLY)
     try:
@@ -59,7 +59,7 @@ def claiming(path: Path) -> Iterator[None]:
         os.close(lock)
 
 
-def _refuse_file(path: Path) -> None:
+def refuse_file(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise NslError(f"{path} is a file; --out needs a folder")
 
@@ -91,6 +91,11 @@ class SavedRun:
         self.task = self.checkpoint.task
         self.settings = self.checkpoint.settings
         self.row_format = RowFormat(self.task)
+
+    @property
+    def was_simulated(self) -> bool:
+        """By a plant of ours. Format 1 shows that only by naming the same plant twice."""
+        return self.task.simulated or self.task.name == self.settings.plant != ""
 
     def episodes(self) -> list[Episode]:
         path = self.path / EPISODES

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nsl_ros.errors import on_one_line
 from nsl_ros.task import Array
 from nsl_ros.views import palette
 
@@ -100,5 +101,4 @@ class Placing(NamedTuple):
 
 def printable(name: str, most: int = 60) -> str:
     """Return a user's name on one short line."""
-    short = name if len(name) <= most else name[: most - 3] + "..."
-    return "".join(letter if letter.isprintable() else "?" for letter in short)
+    return on_one_line(name if len(name) <= most else name[: most - 3] + "...")

@@ -123,7 +123,7 @@ def assert_acts_alike(folder, tolerance):
         np.testing.assert_allclose(list(map(export.start(), states)), expected, atol=tolerance)
 
 
-def test_position_targets_start_from_the_pose_and_keep_their_rate(nsl):
+def test_position_targets_of_format_1_are_exported(nsl):
     shutil.copytree(ROOT / "test/runs/format_1/arm", "run")
     assert "own network" in nsl("export", "run", *BOTH)[1]
     assert_acts_alike("run", 1e-4)
@@ -173,6 +173,8 @@ def test_the_learned_model_stands_in_for_a_real_robot(swinging):
     ("words", "cause"),
     [
         (["--policy", "c", "--keep", "98"], "from 0 to 1, not 98"),
+        (["--policy", "c", "--out", "policy.h"], "needs a folder"),
+        (["--policy", "c", "--out", "run/run.json"], "is a file"),
         (["--keep", "0.9"], "are for --policy"),
         (["--policy", "onnx"], "pip install onnx"),
     ],
@@ -184,6 +186,13 @@ def test_what_cannot_be_exported_gets_one_line(nsl, monkeypatch, words, cause):
     assert (code, output.count("\n")) == (1, 1)
     assert cause in output
     assert not Path("run/export").exists()
+
+
+def test_a_lost_record_is_not_taken_for_a_lack_of_learning():
+    shutil.copytree(ROOT / "test/runs/format_1/nsl", "run")
+    Path("run/transitions.bin").unlink()
+    with pytest.raises(nsl_ros.NslError, match=r"transitions\.bin has no steps"):
+        nsl_ros.export_policy("run", "c")
 
 
 def test_a_run_that_has_learned_nothing_is_refused():

@@ -36,6 +36,14 @@ def test_it_is_the_run_of_the_command_on_any_thread(nsl, capsys):
     assert "episode 2: 30 steps" in capsys.readouterr().out
 
 
+def test_arrays_serve_as_settings_and_a_policy_as_its_folder():
+    policy = nsl_ros.train("mountain_car", steps=20, settings={"sarsa.centres": np.full(3, 4)})
+    assert SavedRun(policy.folder).settings.sarsa.centres == (4, 4, 4)
+    short = {"episodes": 2, "settings": SHORT}
+    assert nsl_ros.evaluate(policy, **short) == nsl_ros.evaluate(policy.folder, **short)
+    assert nsl_ros.export_policy(policy, "c") == policy.folder / "export/policy.h"
+
+
 def test_it_leaves_the_process_as_it_was(capsys):
     def process():
         wakeup = signal.set_wakeup_fd(-1)

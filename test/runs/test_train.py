@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from support import NSL, episode_rows, wait_for
@@ -40,7 +41,7 @@ def test_a_run_learns_and_leaves_a_whole_folder(nsl):
     assert "(95% interval)" in output
     assert output.endswith("Run folder: run\n")
     with np.load("run/checkpoint.npz", allow_pickle=False) as arrays:
-        assert dict(arrays)["format_version"] == 2
+        assert dict(arrays)["format_version"] == 3
 
 
 def test_the_saved_settings_repeat_the_run(nsl):
@@ -134,12 +135,40 @@ def test_a_terminal_gets_a_bar_in_place_of_a_line_for_each_episode():
     assert "episode 2:" not in screen
 
 
-@pytest.mark.parametrize("delay", [0.0, 0.05])
-def test_a_policy_needs_the_previous_action_only_if_the_plant_is_late(nsl, delay):
-    nsl("train", "pendulum_robot", "--set", f"mock.delay={delay}", "--steps", 120, "--out", "run")
-    policy, states = load_policy("run"), SavedRun("run").transitions()["state"]
-    heeds_it = any(policy(state, [-1.5]) != policy(state, [1.5]) for state in states)
-    assert policy.needs_previous_action == heeds_it == bool(delay)
+class Slider(gymnasium.Env):
+    """Each push takes effect this many steps after it was asked for."""
+
+    observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,), np.float64)
+
+    def __init__(self, delay):
+        self.delay = delay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.pushes = self.np_random.uniform(-1, 1, 1), [0.0] * self.delay
+        return self.x, {}
+
+    def step(self, action):
+        self.pushes.append(action[0])
+        self.x = 0.9 * self.x + 0.1 * self.pushes.pop(0)
+        return self.x, -(self.x[0] ** 2), False, False, {}
+
+
+def heeds_the_previous_action(policy):
+    states = SavedRun(policy.folder).transitions()["state"]
+    return any(policy(state, [-1.0]) != policy(state, [1.0]) for state in states)
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_policy_needs_the_previous_action_only_if_the_plant_is_late(delay):
+    policy = nsl_ros.train(Slider(delay), steps=80, settings={"episode_steps": 20})
+    assert policy.needs_previous_action == heeds_the_previous_action(policy) == bool(delay)
+
+
+def test_a_robots_policy_needs_the_previous_action_even_with_no_delay():
+    policy = nsl_ros.train("pendulum_robot", steps=80, settings={"mock.delay": 0})
+    assert policy.needs_previous_action
+    assert heeds_the_previous_action(policy)
 
 
 def test_training_and_policies_import_no_ros():

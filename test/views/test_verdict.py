@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import Scripted
+from support import ROOT
 
 from nsl_ros.plants.plant import Plant
 from nsl_ros.robot.meaning import Meaning
+from nsl_ros.runs import display
 from nsl_ros.runs.folder import TRANSITIONS, SavedRun
 from nsl_ros.runs.health import examine
 from nsl_ros.runs.request import resolve
@@ -85,6 +87,8 @@ def test_the_headline(saved_of, script, headline):
     [
         ("0944444", lambda level, push: level, "needs settings that suit"),
         ("0000000", lambda level, push: -1.0, "no state has paid more"),
+        ("0000000", lambda level, push: 1.0, "no state has paid more"),
+        ("F0000000", lambda level, push: -1.0, "no state has paid more"),
         ("0000000", lambda level, push: -(push**2), "no state has paid more"),
         ("09" + "E" * 12, lambda level, push: level, "does not say whether that is good"),
     ],
@@ -99,6 +103,34 @@ def test_a_long_run_that_gains_nothing_is_stuck(saved_of, script, pay, reason):
 def test_lasting_is_success_where_every_step_pays_alike(saved_of):
     verdict = judge(saved_of("FF000", pay=lambda level, push: 1.0))
     assert words.evidence(verdict)[0] == "It lasted to the end in each of the last 3 episodes."
+
+
+@pytest.mark.parametrize(
+    ("options", "has_learned"),
+    [
+        ({"reward": "1"}, True),
+        ({"reward": "1 - 1e-3 * abs(omega)"}, True),
+        ({"reward": "1", "failure": ""}, False),
+        ({"reward": "1 + (abs(theta - 3) < 1e-6)"}, False),
+    ],
+)
+def test_a_robot_that_never_fails_has_learned_only_if_no_more_was_asked(
+    make_run, options, has_learned
+):
+    run = make_run("pendulum_rig", learner="nsl", episodes=3, episode_steps=10, **options)
+    assert (judge(SavedRun(run.folder)).state is State.LEARNED) == has_learned
+
+
+def test_a_simulation_of_format_1_is_called_one():
+    assert words.kind_of_plant(SavedRun(ROOT / "test/runs/format_1/nsl")) == "simulated"
+
+
+def test_a_fault_in_the_summary_does_not_fail_a_saved_run(nsl, monkeypatch):
+    monkeypatch.setattr(display, "examine", lambda saved: 1 / 0)
+    code, output = nsl("train", "mountain_car", "--steps", 20, "--out", "run")
+    assert code == 0
+    for part in ("Too early to tell", "cut short: ZeroDivisionError", "Run folder: run"):
+        assert part in output
 
 
 def test_a_robot_that_rests_below_its_formulas_best_has_not_learned(make_run):

@@ -48,6 +48,11 @@ def best_pay(meaning: Meaning, rows: Rows) -> float:
     return best
 
 
+def pays_only_to_last(meaning: Meaning) -> bool:
+    """Say whether an episode can fail, and the reward asks for nothing else of the robot."""
+    return bool(meaning.failure or meaning.guard) and not meaning.signals_behind(meaning.reward)
+
+
 def unseen_signals(meaning: Meaning) -> list[str]:
     """Return the signals that the reward or the goal needs, and that the state does not show.
 

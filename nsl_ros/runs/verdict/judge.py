@@ -65,7 +65,7 @@ def judge(saved: SavedRun) -> Verdict:
     """Judge a run as it was last saved. This fits no model, so it is quick."""
     task, settings, rows = saved.task, saved.settings, saved.transitions()
     episodes, meaning, frozen = whole(saved.episodes()), meaning_of(saved), settings.frozen
-    scores = score(episodes, rows, meaning)
+    scores = score(episodes, rows, meaning, bool(settings.from_ or settings.baseline.command))
     episodes, successes = episodes[: len(scores.successes)], scores.successes
     steps = max(len(rows), saved.checkpoint.latest.progress.steps)
     imported = imported_steps(saved, rows)

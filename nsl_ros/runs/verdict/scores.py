@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nsl_ros.robot.meaning import Meaning
 from nsl_ros.runs.episode_table import Episode
 from nsl_ros.runs.records import Rows
-from nsl_ros.runs.verdict.formulas import best_pay
+from nsl_ros.runs.verdict.formulas import best_pay, pays_only_to_last
 from nsl_ros.task import Array, Outcome
 
 Mask = NDArray[np.bool_]
@@ -22,6 +22,7 @@ _FIRST_EPISODES = 3
 _SAMPLED_STEPS, _SAMPLED_EPISODES = 32, 300
 # Pay is flat if the state changes it by less than this share of its size.
 _FLAT = 0.02
+_ROUNDING = 1e-5
 _LARGEST = 1e30
 
 
@@ -31,7 +32,7 @@ class Aim(enum.Enum):
     REACH = "reached the goal"
     HOLD = "kept the reward near its best"
     SURVIVE = "lasted to the end"
-    UNKNOWN = ""  # no state has paid more than another, and no episode has ended early
+    UNKNOWN = ""  # no state has paid more than another, and to last shows nothing
 
 
 class Scores(NamedTuple):
@@ -42,8 +43,13 @@ class Scores(NamedTuple):
     best_pay: float = math.nan
 
 
-def score(episodes: Sequence[Episode], rows: Rows, meaning: Meaning | None) -> Scores:
-    """Score whole episodes. With no goal to go by, that stops where `rows` were cut short."""
+def score(
+    episodes: Sequence[Episode], rows: Rows, meaning: Meaning | None, has_head_start: bool
+) -> Scores:
+    """Score whole episodes. With no goal to go by, that stops where `rows` were cut short.
+
+    A run `has_head_start` if it began with a policy, which may have known how not to fail.
+    """
     outcomes = np.array([episode.outcome for episode in episodes])
     unmeasured = np.full(len(episodes), math.nan)
     goals = outcomes == Outcome.GOAL
@@ -62,10 +68,16 @@ def score(episodes: Sequence[Episode], rows: Rows, meaning: Meaning | None) -> S
     if not len(sample):
         return Scores(Aim.UNKNOWN, np.zeros_like(lasted), unmeasured)
     best = max(sample["reward"].max(), best_pay(meaning, sample) if meaning else -math.inf)
-    if _is_flat(sample, best):
-        pays_to_last = (outcomes == Outcome.FAILURE).any() or sample["reward"].mean() > 0
-        aim = Aim.SURVIVE if pays_to_last else Aim.UNKNOWN
-        return Scores(aim, lasted & pays_to_last, unmeasured)
+    spread, size = _spread_by_state(sample, best), np.abs(sample["reward"]).mean()
+    if spread <= _FLAT * size:
+        has_failed, pays = (outcomes == Outcome.FAILURE).any(), sample["reward"].mean() > 0
+        # Where every step costs, the aim is some end that has not been found.
+        charges_for_time = best < -np.ptp(sample["reward"])
+        is_known_feat = has_head_start or (meaning and pays_only_to_last(meaning))
+        if (has_failed and not charges_for_time) or (pays and is_known_feat):
+            return Scores(Aim.SURVIVE, lasted, unmeasured)
+        if not pays or spread <= _ROUNDING * size:
+            return Scores(Aim.UNKNOWN, np.zeros_like(lasted), unmeasured)
     poor = _poor_pay(recorded, rows)
     late = _rewards(rows, _places(recorded, 2 / 3)).mean(axis=1)
     gap = max(best - poor, _FLAT * abs(best), 1 / _LARGEST)
@@ -99,10 +111,9 @@ def _poor_pay(episodes: Sequence[Episode], rows: Rows) -> float:
     return float(min(first.mean() if len(first) else math.inf, np.median(starts)))
 
 
-def _is_flat(sample: Rows, best: float) -> bool:
-    """Say whether the pay is the same in every state. It may still charge for the actions."""
+def _spread_by_state(sample: Rows, best: float) -> float:
+    """Return how much the pay differs between states, apart from any charge for the actions."""
     rewards, actions = sample["reward"], sample["applied"]
     charges = np.column_stack([np.ones(len(sample)), actions**2, np.abs(actions)])
     unexplained = rewards - charges @ np.linalg.lstsq(charges, rewards, rcond=None)[0]
-    spread = np.std(unexplained) + best - rewards.max()
-    return bool(spread <= _FLAT * np.abs(rewards).mean())
+    return float(np.std(unexplained) + best - rewards.max())

@@ -70,11 +70,11 @@ def mean_return(episodes: Sequence[Episode]) -> str:
 def kind_of_plant(saved: SavedRun) -> str:
     """Say whether anything real moved, as far as the run can know."""
     task = saved.task
-    if saved.settings.robot.mock.enabled or (task.simulated and task.signals):
+    if saved.settings.robot.mock.enabled or (saved.was_simulated and task.signals):
         return "simulated mock"
     if (saved.path / ACCOUNT).exists():
         return "recorded"
-    if task.simulated:
+    if saved.was_simulated:
         return "simulated"
     return "robot" if task.signals else "your own node"
 

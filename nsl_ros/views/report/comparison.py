@@ -3,6 +3,7 @@
 import collections
 import math
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def row(variant: Variant) -> dict[str, str]:
         "Run": variant.name,
         "Final return": NONE if math.isnan(mean) else words.rounded(mean, 4) + interval,
         "Verdict": _verdicts(variant),
-        "Failures": f"{np.mean([seed.failures for seed in variant.standings]):,.3g}",
+        "Failures": words.rounded(fmean(seed.failures for seed in variant.standings), 3),
         "Episodes": f"{episodes:,.0f}",
         "Steps": f"{steps:,.0f}",
         "Seeds": _seeds(variant),
