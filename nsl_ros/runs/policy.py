@@ -33,7 +33,9 @@ class Policy:
     It obeys the limits on value and rate. It keeps no memory itself: `start` does.
     """
 
-    def __init__(self, checkpoint: Checkpoint, folder: object = "the run folder") -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, folder: str | os.PathLike[str] = "the run folder"
+    ) -> None:
         self.task, self.folder = checkpoint.task, folder
         self.learner = make_learner(self.task, checkpoint.settings)
         with restoring(folder):
