@@ -23,6 +23,7 @@ _FEWEST_ROWS, _MOST_ROWS = 15, 300
 _UNPAIRED, _UNEXPLAINED = 0.7, 0.25
 _SAME_UNITS = 0.2  # a speed this close to the position's change per second is taken to be that
 _WIDE_SWING = 0.4  # rad
+_LEAST_DELAY = 0.1  # periods. Less may be no more than the way that a simulator integrates
 _SLIP = 0.05  # of a speed's deviation
 # What a constant must add to twice the log likelihood. Those that most machines have come cheaper,
 # for small swings hardly tell a cosine from 1.
@@ -41,6 +42,8 @@ class Fit(NamedTuple):
 def fit_mechanics(data: Dataset, rows: Indices) -> Fit | None:
     if data.start.shape[1] != 4 or data.action.shape[1] != 1 or len(rows) < _FEWEST_ROWS:
         return None
+    if data.task.action[0].values and not data.task.is_robot:
+        return None  # a simulation's steps are cheaper than these equations
     rows = rows[np.argsort(-np.abs(data.change[rows] / data.coordinates.radius).sum(axis=1))]
     # The liveliest rows say the most.
     rows = rows[: 2 * _MOST_ROWS][:: 1 + (len(rows) > _MOST_ROWS)]
@@ -142,7 +145,11 @@ class _Balance:
         if not (is_sound and np.mean(self._misses(unknowns) ** 2, axis=1).max() < _UNEXPLAINED**2):
             return None
         cost = self._cost(unknowns) + _PRICES[kept].sum()
-        return Fit(Mechanics(*self._shape, unknowns[:-1]), float(np.clip(unknowns[-1], 0, 1)), cost)
+        return Fit(
+            Mechanics(*self._shape, unknowns[:-1]),
+            float(np.clip(unknowns[-1], 0, 1) * (unknowns[-1] > _LEAST_DELAY)),
+            cost,
+        )
 
     def _first_guess(self, used: Mask) -> Array:
         """The free joint's balance holds at any scale, so it is fitted first, to its inertia."""
