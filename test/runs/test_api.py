@@ -84,7 +84,8 @@ def test_a_callback_ends_the_run_by_false_or_by_raising_and_it_is_saved():
 
 def test_ctrl_c_saves_a_script_with_no_main_guard_and_it_resumes_exactly(start):
     Path("script.py").write_text(
-        "import nsl_ros\n"
+        "import signal, nsl_ros\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job ignores it
         "nsl_ros.train('mountain_car', steps=10**9, out='a', settings={'speed': 40})\n"
     )
     program = start(sys.executable, "script.py")
