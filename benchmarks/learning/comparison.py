@@ -17,8 +17,6 @@ from nsl_ros.runs.policy import Policy
 OURS = ("planner", "nsl", "framling")
 LEARNERS = (*OURS, "Stable-Baselines3", "MushroomRL")
 _MOST_STEPS = 200_000
-# Sarsa's network needs bounds, which this task lacks for its speeds.
-_BOUNDS = {"CartPole-v1": {"bounds.obs1": [-3.0, 3.0], "bounds.obs3": [-3.5, 3.5]}}
 
 
 def report(
@@ -54,7 +52,7 @@ def _ours(learner: str, task: str, seed: int, needed: float, cpu_cap: float) -> 
         return points[-1].mean_return >= needed or cpu_seconds > cpu_cap
 
     is_planner = learner == "planner"
-    options = {"learner": learner, "seed": seed, **({} if is_planner else _BOUNDS.get(task, {}))}
+    options = {"learner": learner, "seed": seed}
     at_counts(task, options, curve_steps(100 if is_planner else 1000, _MOST_STEPS), judge)
     return points
 

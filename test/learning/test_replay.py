@@ -178,6 +178,11 @@ def test_inputs_follow_the_data_unless_the_user_gave_bounds():
     assert [one.centres for one in (arc, free, bounded, still)] == [10, 10, 10, 1]
 
 
+def test_two_goals_make_no_circle():
+    states = np.repeat([[0.6, 0.8, 0.0], [0.8, 0.6, 1.0]], 50, axis=0)
+    assert len(InputFitter(PENDULUM, (), 1000, ()).fit(states)) == 3
+
+
 def test_a_fast_loop_is_remembered_by_the_beat_and_never_across_a_gap():
     memory = Memory(1, 2, discount=0.5, beat=2)
     for x, code in [(0, 0), (1, 1), (2, 0), (7, 1), (8, 1), (9, 0)]:

@@ -17,6 +17,7 @@ _MARGIN = 0.1  # of the data's range, on each side
 _NEARLY_A_TURN = 0.75 * math.tau
 # The squares of a cosine and its sine have a correlation of -1, but for rounding.
 _ON_A_CIRCLE = -1 + 1e-6
+_FEWEST_ON_A_CIRCLE = 8  # distinct points: two, such as the goals of two episodes, prove nothing
 _FINEST_SCALE = 0.02  # of the data's range
 _STILL = 1e-9  # of a variable's size
 
@@ -110,9 +111,7 @@ class InputFitter:
         circles = {} if self._counts else self._circles(states)
         sines = {circle.sine for circle in circles.values()}
         inputs = [
-            self._ranged(
-                circles.get(i) or Input(i, -math.inf, math.inf, angle=v.angle), states, focused
-            )
+            self._ranged(circles.get(i) or Input(i, 0, 0, angle=v.angle), states, focused)
             for i, v in enumerate(self._state)
             if i not in sines
         ]
@@ -160,7 +159,7 @@ class InputFitter:
         taken: set[int] = set()
         for pair in np.argwhere(np.triu(scores.T @ scores < _ON_A_CIRCLE * len(states))):
             i, j = (free[k] for k in pair)
-            if not {i, j} & taken:
+            if not {i, j} & taken and len(np.unique(squares[:, i])) >= _FEWEST_ON_A_CIRCLE:
                 taken |= {i, j}
                 shape = *self._middles[[i, j]].tolist(), math.sqrt(spreads[i] / spreads[j])
                 circles[i] = Input(i, -math.pi, math.pi, 1, True, False, j, *shape)
