@@ -16,9 +16,7 @@ class Repeated(Plant):
         self._repeat = repeat
         self._steps = 0
         # A sum of rewards cannot be recomputed from the signals at its two ends, so none are given.
-        self.task = dataclasses.replace(
-            plant.task, period=repeat * plant.task.period, signals=(), formulas={}
-        )
+        self.task = dataclasses.replace(plant.task, period=repeat * plant.task.period, signals=())
         self.episode_steps = -(-plant.episode_steps // repeat)
 
     def reset(self, random: np.random.Generator) -> Vector:

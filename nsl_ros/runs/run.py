@@ -181,7 +181,9 @@ class Run:
             difference = (
                 difference or f"it ran on {saved.task.name}, not {self.task.name}; see --from"
             )
-        if difference or self.task.formulas != saved.task.formulas:
+        # With `repeat`, format 2 kept no formulas.
+        was_silent = self.settings.repeat > 1 and not saved.task.formulas
+        if difference or not (was_silent or self.task.formulas == saved.task.formulas):
             raise NslError(
                 f"{self.folder} is another plant's run: {difference or 'its formulas differ'}"
             )

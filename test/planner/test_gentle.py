@@ -5,13 +5,15 @@ import math
 
 import numpy as np
 import pytest
-from planner.lab import Puck, episode, new_planner, teach, trial
+from planner.lab import Puck, episode, new_planner, teach, trial, wander
 
 from nsl_ros.learning.planner.experience import Past
+from nsl_ros.learning.planner.planner import Planner
+from nsl_ros.learning.planner.settings import PlannerSettings
 from nsl_ros.runs.request import resolve
 from nsl_ros.runs.run import Run
 from nsl_ros.runs.train import simulation, train
-from nsl_ros.task import Action, Outcome, wrap
+from nsl_ros.task import Action, Outcome, Variable, wrap
 
 
 def rehearse(file, steps, **options):
@@ -75,6 +77,63 @@ def test_a_known_limit_is_approached_and_never_crossed(solver):
     last = trial(planner, plant)[-1]
     assert last.outcome == Outcome.TIMEOUT
     assert 0.1 < last.next_state[0] < 0.4
+
+
+def shielded(plant, state, previous, asked, task=None):
+    """Return what is sent in place of `asked`, after some random steps."""
+    planner = new_planner(plant)
+    planner.absorb(wander(plant, 3))
+    if task:
+        saved, planner = planner.save(), Planner(task, PlannerSettings(), None)
+        planner.restore(saved)
+    past = Past.at_rest(state, (previous,))
+    return planner.plan.act(state, (previous,), past, lambda *_: (asked,))[0]
+
+
+def test_listed_values_are_braked_under_a_rate_limit():
+    gears = dataclasses.replace(Action.among("force", [-1, 0, 1]), max_rate=2.0)
+    assert shielded(FencedPuck(action=gears), (0.0, 1.0), 1.0, 1.0) < 1
+
+
+def test_a_frozen_policy_obeys_a_limit_that_was_tightened():
+    plant = FencedPuck()
+    tighter = dataclasses.replace(plant.task, formulas={"failure": "x > -0.2"})
+    assert shielded(plant, (-0.42, 1.0), 1.0, 1.0) == 1
+    assert shielded(plant, (-0.42, 1.0), 1.0, 1.0, tighter) < 1
+
+
+class PuckWithDial(FencedPuck):
+    """It has a third reading, which no action moves."""
+
+    def __init__(self, failure, noise):
+        super().__init__()
+        formulas = {**self.task.formulas, "failure": failure}
+        state = (*self.task.state, Variable("dial"))
+        self.task, self.noise = (
+            dataclasses.replace(self.task, state=state, formulas=formulas),
+            noise,
+        )
+
+    def reset(self, random):
+        self.random = random
+        return *super().reset(random), 0.9
+
+    def step(self, action):
+        state, *rest = Puck.step(self, action)
+        return (*state, 0.9 + self.random.normal(0, self.noise)), *rest
+
+
+def test_a_limit_that_no_action_moves_changes_no_action():
+    assert shielded(PuckWithDial("dial > 0.95", 0.01), (0.0, 0.0, 0.94), 0.0, 0.1) == 0.1
+
+
+def test_a_reading_that_was_constant_counts_as_it_is_now():
+    assert shielded(PuckWithDial("x > dial", 0.0), (-0.22, 1.0, 0.0), 1.0, 1.0) < 1
+
+
+def test_the_soft_start_reaches_a_listed_value_that_lies_far_out():
+    plant = FencedPuck(action=Action.among("force", [-1, -0.2, 0, 0.2, 1]))
+    assert teach(new_planner(plant), plant, range(2)).plan.power.share == 1
 
 
 def test_the_grid_plans_within_a_rate_limit():

@@ -69,7 +69,7 @@ def test_a_delay_beyond_the_limit_is_reported():
 
 @pytest.mark.parametrize(
     ("plant", "recall"),
-    [(delayed(Puck(), 4), (0, 3)), (BlindPuck(), (1, 0)), (SluggishPuck(), None)],
+    [(delayed(Puck(late=0.5), 3), (0, 3)), (BlindPuck(), (1, 0)), (SluggishPuck(), None)],
 )
 def test_a_policy_that_remembers_settles_on_its_target(plant, recall):
     planner = teach(new_planner(plant), plant, range(7))

@@ -53,7 +53,11 @@ class FirstMoves:
             rest = own.nearest(own.safe)
             reach = max(own.high - rest, rest - own.low)
             step = min(own.max_rate * task.period, share * reach / self._longest)
-            action.append(old + push * step if own.position else rest + push * reach)
+            if own.position and own.values:
+                beyond = [x for x in own.values if (x - old) * push > 0]
+                action.append((min if push > 0 else max)(beyond, default=old))
+            else:
+                action.append(old + push * step if own.position else rest + push * reach)
         return confine(soft, tuple(action), previous)
 
     def _margin_used(self, row: Vector) -> float:

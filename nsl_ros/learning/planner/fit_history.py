@@ -29,6 +29,7 @@ _EVIDENCE = 100
 # A speed is hidden if the model misses this share of a variable's change without it, and at most
 # that share of the same with it. To be worth a change of solver, it must miss far more.
 _MISSED, _MISSED_BADLY, _STILL_MISSED = 0.2, 0.6, 0.6
+_ROWS_FOR_A_SPEED = 40
 _ONCE_FOUND = 0.5  # of those first shares, below which a speed is dropped again
 _OUTLIER = 4.0
 
@@ -91,7 +92,7 @@ class _Evidence:
         count, hidden = self._changes.shape[1], list[int]()
         room = min(MAX_VARIABLES - count, MAX_STATE_VARIABLES - len(self._task.state))
         for variable in range(count):
-            if len(hidden) < room:
+            if len(hidden) < room and (len(self) >= _ROWS_FOR_A_SPEED or variable in known):
                 solvers = {
                     choose_solver(self._task, count + len(hidden) + more, settings)
                     for more in (0, 1)

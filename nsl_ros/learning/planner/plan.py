@@ -12,7 +12,7 @@ from nsl_ros.learning.planner.objective.objective import Objective
 from nsl_ros.learning.planner.predictor import Predictor
 from nsl_ros.learning.planner.saved import Reader, named
 from nsl_ros.learning.planner.settings import PlannerSettings
-from nsl_ros.learning.planner.shield import Shield
+from nsl_ros.learning.planner.shield import Shield, make_shield
 from nsl_ros.learning.planner.soft_start import FULL_POWER, Power
 from nsl_ros.learning.planner.solvers.gradient.policy import NetworkPolicy
 from nsl_ros.learning.planner.solvers.grid.policy import GridPolicy
@@ -81,9 +81,8 @@ class Plan:
             readout = Readout.read(saved["readout"], coordinates, len(own.state))
             self.predictor = Predictor(task, self.history, self.policy.dynamics, readout)
             self.usual_drift = saved.floats("usual_drift", len(coordinates))
-            known = self.policy.objective.known
-            if known and known.has_limits:
-                self.shield = Shield(self.allowed or task, self.policy.dynamics, known)
+            known, allowed = self.policy.objective.known, self.allowed or task
+            self.shield = make_shield(allowed, self.predictor, known, self.usual_drift)
 
     @property
     def needs_previous(self) -> bool:

@@ -105,9 +105,11 @@ class Planner(Learner):
         self._past = past.after(state, previous)
         if not self._learning:
             return plan.act(state, previous, past) if plan else task.idle(previous)
-        if plan is None or plan.power.probing:
-            share = plan.power.share if plan else FIRST_SHARE
-            return self._first_moves(state, previous, share, self._steps, random)
+        if plan is None:
+            return self._first_moves(state, previous, FIRST_SHARE, self._steps, random)
+        if plan.power.probing:
+            probe = self._first_moves(state, previous, plan.power.share, self._steps, random)
+            return plan.act(state, previous, past, lambda *_: probe)
         policy = plan.policy
         curious = self._temper < policy.outlook.curious_share and not self.is_guided
         noise = self._settings.curiosity * _JITTER / (1 + self._steps / _JITTER_STEPS)

@@ -50,9 +50,10 @@ class Predictor:
         if self.lag:
             sent = np.reshape(previous + past.older, (-1, len(previous)))[: self.lag + 1]
             points, features = self.dynamics.coordinates.of(now), action_features(self.task, sent)
+            offset = now - self.readout(points)  # so that what was taken for a constant stays
             for age in reversed(range(self.lag)):
                 points = self.step(points, features[age : age + 1], features[age + 1 : age + 2])
-            now = self.readout(points)
+            now = self.readout(points) + offset
         return tuple(now[0].tolist())
 
     def one_step(self, seen: Experience) -> tuple[Array, Array, Array]:

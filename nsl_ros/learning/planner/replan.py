@@ -99,7 +99,7 @@ def _usual_drift(job: Job, fitted: Fitted, last: Plan | None) -> Array:
         return usual
     fresh = Experience.of(job.backlog, job.task)
     drifts = [last.usual_drift, *([usual_drift(last.predictor, fresh)] if len(job.backlog) else [])]
-    return np.maximum(usual, _STILL_COUNTS * np.max(drifts, axis=0))
+    return np.asarray(np.maximum(usual, _STILL_COUNTS * np.max(drifts, axis=0)))
 
 
 def _unexplained(fitted: Fitted, count: int) -> float:

@@ -52,4 +52,7 @@ def next_power(
     # A guard that brakes hard has not shown that the learner may.
     calm = ~seen.ended
     tried = shares_used(task, seen.action[calm], seen.previous[calm]).max(initial=0)
-    return Power(float(min(max(growth * tried, last.share), 1)), probing)
+    if any(action.values for action in task.action):  # the next value may lie far beyond
+        tried = max(tried, last.share)
+    share = float(min(max(growth * tried, last.share), 1))
+    return Power(share, probing and share < 1)

@@ -173,7 +173,7 @@ class _Balance:
         imbalance = unknowns @ self._design - self._push
         with np.errstate(all="ignore"):
             misses: Array = np.array(Pose(unknowns, (*self._end,)).speeds((*imbalance,)))
-        return np.nan_to_num(misses / self._sizes, nan=1e6, posinf=1e6, neginf=1e6)
+        return np.asarray(np.nan_to_num(misses / self._sizes, nan=1e6, posinf=1e6, neginf=1e6))
 
     def _cost(self, unknowns: Array) -> float:
         squares = np.mean(self._misses(unknowns) ** 2, axis=1) + 1e-8

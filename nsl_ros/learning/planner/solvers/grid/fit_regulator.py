@@ -36,6 +36,7 @@ class Terms(NamedTuple):
     discount: float
     scale: float  # of the rewards
     best: float  # the most that any node pays
+    is_gentle: bool  # whether it may hold while the plant learns
     rates: Array  # the most that each action's feature may move in a step
 
 
@@ -48,7 +49,7 @@ def fit_regulator(
     random: np.random.Generator,
 ) -> Regulator | None:
     """`bounds` are the actions' features, and `error` is the model's usual one."""
-    (period, discount, scale, best, rates), coordinates, grid = (
+    (period, discount, scale, best, is_gentle, rates), coordinates, grid = (
         terms,
         model.coordinates,
         tables.grid,
@@ -85,7 +86,9 @@ def fit_regulator(
     limits = (np.vstack([gain / (a * authority[:, None]), np.eye(count) / b]) for a, b in _REGIONS)
     regions = np.array([np.vstack([rows @ x for x in later]) for rows in limits]) / sizes[:count]
     # If the reward is known to be no better anywhere, there is nothing to search for.
-    while_curious = bool(staying >= (best if model.objective.knows_reward else curious))
+    while_curious = is_gentle and bool(
+        staying >= (best if model.objective.knows_reward else curious)
+    )
     regions = regions.swapaxes(1, 2)
     regulator = Regulator(point, action, (gain / sizes[:count]).T, regions[0], while_curious)
     held = _shares_held(model, regulator, regions, bounds, rates, steps, random)

@@ -48,7 +48,7 @@ class Search:
         if gentle and self._steps is not None:
             self._range = np.array([(a.low, a.high) for a in gentle.action]).T
             self._feature_range = action_features(task, self._range)
-            self._feature_steps = self._steps / [(a.high - a.low) / 2 for a in task.action]
+            self._feature_steps = self._steps / [(a.high - a.low) / 2 or 1 for a in task.action]
 
     def reached(self, action: Array, previous: Vector) -> Vector:
         """Return what a first action stands for, after `previous`."""
@@ -118,5 +118,7 @@ class Search:
 
 def _squeezed(actions: Array, previous: Array, bounds: Array, steps: Array) -> Array:
     low, high = (np.clip(previous + side * steps, *bounds) for side in (-1, 1))
-    squeezed: Array = low + (high - low) * (actions - bounds[0]) / (bounds[1] - bounds[0])
+    squeezed: Array = low + (high - low) * (actions - bounds[0]) / np.maximum(
+        bounds[1] - bounds[0], 1e-300
+    )
     return squeezed

@@ -97,7 +97,9 @@ def solve(
         rates = np.array(
             [2 * a.max_rate * job.task.period / (a.high - a.low or 1) for a in job.task.action]
         )
-        terms = Terms(job.task.period, job.discount, exploration.scale, best_reward, rates)
+        terms = Terms(
+            job.task.period, job.discount, exploration.scale, best_reward, job.task.is_robot, rates
+        )
         tables = tables._replace(
             regulator=fit_regulator(model, tables, bounds, error, terms, random)
         )
