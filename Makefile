@@ -12,7 +12,7 @@ ifdef ROS_DISTRO
 # A sourced ROS brings its own rclpy, and the numpy that it was built against. What is there stays.
 VENV_FLAGS := --system-site-packages
 ROS_EXTRA :=
-UNPINNED := numpy|scipy|matplotlib|contourpy|gymnasium
+UNPINNED := numpy|scipy|matplotlib|contourpy|gymnasium|mujoco.*|onnx.*|ml-dtypes
 else
 ROS_EXTRA := ros,
 UNPINNED := ^$$
@@ -44,7 +44,7 @@ bench: .venv/all.done
 
 .venv/demo.done: EXTRAS = $(ROS_EXTRA)gym
 .venv/arm.done: EXTRAS = $(ROS_EXTRA)mujoco
-.venv/all.done: EXTRAS = $(ROS_EXTRA)gym,dm_control,mujoco,bags,onnx,dask,test,dev
+.venv/all.done: EXTRAS = $(ROS_EXTRA)gym,mujoco,bags,onnx,dask,test,dev
 .venv/%.done: setup.py constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	touch .venv/COLCON_IGNORE
