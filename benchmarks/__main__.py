@@ -5,7 +5,17 @@ import subprocess
 import sys
 
 QUICK = ("learner", "loop", "commands", "safety", "viewer", "reproduce")
-SLOW = ("endurance", "trust", "rigs", "export", "learning")
+SLOW = (
+    "endurance",
+    "trust",
+    "rigs",
+    "arm",
+    "importing",
+    "head_start",
+    "verdict",
+    "export",
+    "learning",
+)
 
 if __name__ == "__main__":
     chosen = (*QUICK, *SLOW) if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK

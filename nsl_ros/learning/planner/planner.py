@@ -27,7 +27,7 @@ _HORIZON_SECONDS = 4.0
 _FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD = 100, 1000
 # No plan rests on fewer steps than these.
 _FEWEST_STEPS = 20
-_EARLY_STEPS = 200
+_EARLY_STEPS = 200  # in which replans come twice as often
 # Only a worker that has stalled lets this many rows gather; any more are not learned.
 _MOST_BACKLOG = 50_000
 # The noise on actions, and the number of steps after which it has halved.
@@ -58,7 +58,7 @@ class Planner(Learner):
         is_continuous = not any(action.values for action in task.action)
         self._stays_near = task.is_robot or (is_continuous and self._first_pace is ON_A_GRID)
         self._first_moves = FirstMoves(task, None if self._stays_near else self._first_pace.power)
-        self._watcher, self._detector = RowWriter(), ChangeDetector(task)
+        self._detector = ChangeDetector(task)
         self._temper = 0.0  # the episode explores while this is below the plan's curious share
         self._background: Background | None = None
         # Guards the experience and the plan, which the background's thread replaces together.
@@ -144,9 +144,8 @@ class Planner(Learner):
 
     def watch(self, transition: Transition) -> None:
         if self._plan and self._task.is_robot:
-            self._detector.hear(
-                self._plan, np.array([self._watcher.row(transition, transition.action)])
-            )
+            row = self._writer.row(transition, transition.action)
+            self._detector.hear(self._plan, np.array([row]))
 
     def greedy(self, state: Vector, previous: Vector) -> Vector:
         return self.start()(state, previous)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.linalg import LinAlgError, solve_discrete_are
 from scipy.optimize import minimize
 
+from nsl_ros.learning.planner.actions import action_features
 from nsl_ros.learning.planner.solvers.grid.grid import product
 from nsl_ros.learning.planner.solvers.grid.policy import Tables
 from nsl_ros.learning.planner.solvers.grid.regulator import Regulator
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
-from nsl_ros.task import Array
+from nsl_ros.task import Array, Task
 
 # All is measured in sizes: a radian, or half the data's range, or half an action's range.
 _NUDGE = 0.03
@@ -32,28 +33,20 @@ _SECONDS, _MOST_STEPS = 1.5, 100
 
 
 class Terms(NamedTuple):
-    period: float
+    task: Task
     discount: float
     scale: float  # of the rewards
     best: float  # the most that any node pays
-    is_gentle: bool  # whether it may hold while the plant learns
-    rates: Array  # the most that each action's feature may move in a step
 
 
 def fit_regulator(
-    model: Transitions,
-    tables: Tables,
-    bounds: Array,
-    error: Array,
-    terms: Terms,
-    random: np.random.Generator,
+    model: Transitions, tables: Tables, error: Array, terms: Terms, random: np.random.Generator
 ) -> Regulator | None:
-    """`bounds` are the actions' features, and `error` is the model's usual one."""
-    (period, discount, scale, best, is_gentle, rates), coordinates, grid = (
-        terms,
-        model.coordinates,
-        tables.grid,
-    )
+    """`error` is the model's usual one."""
+    (task, discount, scale, best), coordinates, grid = terms, model.coordinates, tables.grid
+    # As features: the least and the greatest action, and the most that each may move in a step.
+    bounds = np.quantile(action_features(task, tables.actions), (0, 1), axis=0)
+    rates = np.array([2 * a.max_rate * task.period / (a.high - a.low or 1) for a in task.action])
     count = len(coordinates)
     sizes = np.r_[np.where(coordinates.angle, 1, coordinates.radius), np.ones(bounds.shape[1])]
 
@@ -79,14 +72,14 @@ def fit_regulator(
     gain = _gain(free, forced, _prices(outcomes, rest), error / sizes[:count])
     if gain is None:
         return None
-    steps = min(math.ceil(_SECONDS / period), _MOST_STEPS)
+    steps = min(math.ceil(_SECONDS / task.period), _MOST_STEPS)
     authority = np.maximum(np.abs(bounds - action).min(axis=0), _NUDGE)
     closed = free - forced @ gain
     later = [np.linalg.matrix_power(closed, k) for k in range(0, steps, steps // 10 + 1)]
     limits = (np.vstack([gain / (a * authority[:, None]), np.eye(count) / b]) for a, b in _REGIONS)
     regions = np.array([np.vstack([rows @ x for x in later]) for rows in limits]) / sizes[:count]
-    # If the reward is known to be no better anywhere, there is nothing to search for.
-    while_curious = is_gentle and bool(
+    # A robot stays if nothing is known to pay more. A simulation had better go on learning.
+    while_curious = task.is_robot and bool(
         staying >= (best if model.objective.knows_reward else curious)
     )
     regions = regions.swapaxes(1, 2)

@@ -19,7 +19,7 @@ from nsl_ros.learning.planner.solvers.grid.pacing import chances_of_reaching, ra
 from nsl_ros.learning.planner.solvers.grid.policy import Tables
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.learning.planner.solvers.policy import Outlook
-from nsl_ros.task import Array, Outcome
+from nsl_ros.task import Array, Outcome, Task
 
 # By the number of state variables: the actions wanted at a node, and the pairs of node and action.
 _ACTIONS = {1: 9, 2: 9, 3: 5, 4: 3, 5: 3, 6: 3}
@@ -37,19 +37,19 @@ _MOST_DOUBLINGS = 3  # of a beat
 
 def solve(
     job: Job,
-    share: float,
+    power: float,
     seen: Experience,
     model: Transitions,
     error: Array,
     random: np.random.Generator,
 ) -> tuple[Tables, Outlook]:
-    """`share` is that of the actions' range which may be used. `error` is the model's usual one.
+    """`power` is the share of the actions' range in use. `error` is the model's usual one.
 
     Each grid starts from the values of the one before, which also show where knots belong.
     """
     coordinates, horizon = model.coordinates, 1 / (1 - job.discount)
     start, end = coordinates.of(seen.state), coordinates.of(seen.next_state)
-    allowed = narrowed(job.task, share)
+    allowed = narrowed(job.task, power)
     actions = action_set(allowed, _ACTIONS[len(coordinates)])
     features = action_features(job.task, actions)
     exploration = Exploration(job.task, seen, model, features, horizon)
@@ -88,22 +88,18 @@ def solve(
         both = (values, exploration.caution(remote)), (curious_values, bonus)
         paced = np.array([mdp.solve_paced(*own, horizon, chances) for own in both])
         tables = tables._replace(paced=paced)
-    # A goal ends the episode, so it is to be reached and not to be held.
-    known = model.objective.known
-    has_goal = (known and known.has_goal) or (seen.ended & (seen.outcome != Outcome.FAILURE)).any()
-    if not (has_goal or exploration.searching or any(a.values for a in job.task.action)):
-        bounds = np.array([features.min(axis=0), features.max(axis=0)])
+    if not (exploration.searching or _cannot_hold(job.task, seen, model)):
         best_reward = mdp.promise.max() - model.objective.baseline
-        rates = np.array(
-            [2 * a.max_rate * job.task.period / (a.high - a.low or 1) for a in job.task.action]
-        )
-        terms = Terms(
-            job.task.period, job.discount, exploration.scale, best_reward, job.task.is_robot, rates
-        )
-        tables = tables._replace(
-            regulator=fit_regulator(model, tables, bounds, error, terms, random)
-        )
+        terms = Terms(job.task, job.discount, exploration.scale, best_reward)
+        regulator = fit_regulator(model, tables, error, terms, random)
+        tables = tables._replace(regulator=regulator)
     return tables, Outlook.after(job.steps // job.beat, job.discount, exploration.searching)
+
+
+def _cannot_hold(task: Task, seen: Experience, model: Transitions) -> bool:
+    """A regulator needs continuous actions. And a goal is to be reached, not to be held."""
+    known, is_goal = model.objective.known, seen.ended & (seen.outcome != Outcome.FAILURE)
+    return bool((known and known.has_goal) or is_goal.any() or any(a.values for a in task.action))
 
 
 def _pairs(job: Job, variables: int, rows: int) -> float:
