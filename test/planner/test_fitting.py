@@ -102,7 +102,7 @@ def test_a_wall_stops_the_car_and_does_not_spoil_the_fit():
     plant.episode_steps = 12
     model = model_of(plant.task, wander(plant, 40))
     points = np.array([[-1.19, -0.05], [-1.1, -0.05]])
-    arrivals, _ = model.predict(points, model.motion.given(np.zeros((1, 1))))
+    arrivals, _ = model.predict(points, model.options(np.zeros((1, 1))))
     speed = -0.05 - 0.0025 * math.cos(-3.3)
     assert arrivals == pytest.approx(np.array([[-1.2, 0], [-1.1 + speed, speed]]), abs=1e-4)
 

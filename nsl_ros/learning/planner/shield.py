@@ -19,7 +19,7 @@ from nsl_ros.task import Array, Task, Vector
 _SECONDS, _FEWEST_STEPS, _MOST_STEPS = 0.5, 3, 10
 # The shares of the way from the action asked for to a braking one.
 _BLENDS = np.linspace(0, 1, 5)[:, None, None]
-# A smaller difference in room may be the model's error, and is no reason to change an action.
+# If all the ways differ by less room than this, that may be the model's error.
 _TELLING = 0.3
 _NO_ANSWER = -100.0  # the room where a formula has none
 _LEAST_CLEARANCE = 0.02  # of the usual margin
@@ -82,8 +82,8 @@ class Shield:
         room = self._least_room(point, offset, before, tried, np.tile(brakes, (len(_BLENDS), 1)))
         # A limit that no action moves, as on a temperature, must not decide among them.
         room = room[:, np.ptp(room, axis=0) > _TELLING].min(axis=1, initial=np.inf)
-        # The first is the least changed.
-        best = int(np.argmax(room >= min(room.max() - _TELLING, 1)))
+        # Of those that keep a clearance, the first is the least changed. Else take the safest.
+        best = int(np.minimum(room, 1).argmax())
         return action if best < len(brakes) else tuple(tried[best].tolist())
 
     def _is_far(self, point: Array, offset: Array, before: Array, asked: Array) -> bool:
