@@ -14,6 +14,7 @@ from nsl_ros.learning.baseline.settings import BaselineSettings
 from nsl_ros.learning.learner import Learner
 from nsl_ros.runs.comparison import with_baseline
 from nsl_ros.runs.evaluation import score
+from nsl_ros.runs.request import resolve
 from nsl_ros.task import Action, Outcome, Task, Transition, Variable
 
 PD = "-20 * tilt - 4 * spin"
@@ -189,6 +190,19 @@ def test_it_drives_between_episodes_unless_the_file_has_a_reset():
     assert (guarded.safety.proof, guarded.reset) == (None, settings_of("cartpole_robot").reset)
     with pytest.raises(NslError, match=r"^baseline\.command has 2 formulas"):
         request_of("balancer_robot", **{"baseline.command": ["0", "0"]})
+
+
+def test_a_baseline_never_takes_away_a_proof_or_its_own_support_in_silence():
+    pumped = request_of("pendulum_robot", **{"baseline.command": ["sign(omega)"]}).settings.robot
+    assert pumped.safety.proof is None
+    guard = {"guard.when": "abs(x) > 1", "guard.command": ["-5 * v"]}
+    with pytest.raises(NslError, match=r"set safety\.proof"):
+        request_of("balancer_robot", **guard)
+    assert request_of("balancer_robot", **guard, **{"safety.proof": True})
+    target = {"topic": "/point", "names": ["target"], "low": [-1.0], "high": [1.0]}
+    deployed = {f"target.{name}": value for name, value in target.items()} | {"episodic": False}
+    with pytest.raises(NslError, match="would fall"):
+        resolve(["balancer_robot"], deployed, owns_folder=False)
 
 
 def test_it_travels_with_the_run_and_resumes_exactly(nsl):
