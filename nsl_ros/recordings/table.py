@@ -4,6 +4,7 @@ import array
 import csv
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
@@ -27,15 +28,19 @@ _SECONDS = {
     **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "μs", "usec", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanoseconds"), 1e-9),
-    "min": 60.0,
+    **dict.fromkeys(("min", "minutes"), 60.0),
 }
 # A joint counts in radians or metres.
 _JOINT_UNITS = {
-    **dict.fromkeys(("deg", "degrees", "°", "deg/s", "°/s"), math.pi / 180),
-    **dict.fromkeys(("mm", "mm/s"), 1e-3),
-    **dict.fromkeys(("cm", "cm/s"), 1e-2),
+    **dict.fromkeys(("deg", "degs", "degree", "degrees", "°", "º"), math.pi / 180),
+    **dict.fromkeys(("rev", "revs", "turn", "turns"), math.tau),
+    **dict.fromkeys(("mm", "mrad"), 1e-3),
+    "cm": 1e-2,
     "rpm": math.tau / 60,
 }
+_PER_SECOND = re.compile(r"\s*/\s*(s|sec|second)$")
+_PLAIN_UNITS = re.compile(r"|-|rad(ians?)?|m|n|n[ .*·]?m")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _RECENT_EPOCH = (1e9, 4e9)  # s since 1970
 
 
@@ -44,13 +49,20 @@ def read_table(path: Path, meaning: Meaning, renamed: Mapping[str, str]) -> Reco
     settings = meaning.settings
     names = [TIME, *settings.signals, *settings.actions]
     notes: list[str] = []
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        line, header, rows = _open(file, names, renamed)
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        line, header, rows = _open(_lines(file), names, renamed)
         headings = [Heading.read(cell) for cell in header]
         columns = [_column(name, header, renamed) for name in names]
         numbers, units = _numbers(rows, line, header, columns, notes)
     units = [headings[i].unit or unit for i, unit in zip(columns, units, strict=True)]
-    units[0] = units[0] or headings[columns[0]].name.rpartition("_")[2]
+    if units[0] and units[0] not in _SECONDS:
+        notes.append(f"The time's unit, {shown(units[0])}, is not known, and was passed over.")
+    # A column may end in its unit, as time_ms does. A name of the file's own says nothing.
+    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
+        stem, _, ending = headings[column].name.rpartition("_")
+        is_unit = ending in _SECONDS if name == TIME else stem and ending in _JOINT_UNITS
+        if is_unit and headings[column].name != name.casefold():
+            units[index] = units[index] or ending
     numbers = numbers[::-1] if np.median(np.diff(numbers[:, 0])) < 0 else numbers
     timeline = Timeline()
     seconds = (numbers[:, 0] - numbers[0, 0]) * _time_scale(numbers[0, 0], units[0])
@@ -58,9 +70,13 @@ def read_table(path: Path, meaning: Meaning, renamed: Mapping[str, str]) -> Reco
     for index, (name, unit) in enumerate(zip(names, units, strict=True)):
         if np.isnan(numbers[:, index]).all():
             raise NslError(f"the column {shown(header[columns[index]])} is empty")
-        if unit in _JOINT_UNITS and _is_in_joint_units(name, settings):
-            numbers[:, index] *= _JOINT_UNITS[unit]
+        if not _is_in_joint_units(name, settings):
+            continue
+        if factor := _JOINT_UNITS.get(amount := _PER_SECOND.sub("", unit)):
+            numbers[:, index] *= factor
             notes.append(f"Converted {name} from {unit}.")
+        elif not _PLAIN_UNITS.fullmatch(amount):
+            notes.append(f"Took {name} as it stands: its unit, {shown(unit)}, is not known.")
     signals, actions = np.split(numbers[:, 1:], [len(settings.signals)], axis=1)
 
     def sample(steps: Array) -> list[Series]:
@@ -80,11 +96,19 @@ def read_table(path: Path, meaning: Meaning, renamed: Mapping[str, str]) -> Reco
     )
 
 
+def _lines(file: IO[str]) -> Iterator[str]:
+    """What is not UTF-8 is taken for a Windows spreadsheet's, where ° and µ are single bytes."""
+    while line := file.readline(_LONGEST_LINE):
+        if _UNDECODED.search(line):
+            line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
+        yield line
+
+
 def _open(
-    file: IO[str], names: list[str], renamed: Mapping[str, str]
+    lines: Iterator[str], names: list[str], renamed: Mapping[str, str]
 ) -> tuple[int, list[str], Iterator[list[str]]]:
     """Find the header: the line that names most of the columns. Return the rows below it too."""
-    top = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _MOST_LINES_ABOVE))
+    top = list(itertools.islice(lines, _MOST_LINES_ABOVE))
     if not "".join(top).strip():
         raise NslError("it is empty")
     if "\0" in top[0] or len(top[0]) == _LONGEST_LINE:
@@ -99,7 +123,7 @@ def _open(
         return found if len(cells) > 1 else 0, len(cells) > 1, choice[1] != " "
 
     line, delimiter = max(itertools.product(range(len(top)), _DELIMITERS), key=merit)
-    rows = split(itertools.chain(top[line:], file), delimiter)
+    rows = split(itertools.chain(top[line:], lines), delimiter)
     header = next(rows)
     return line + 1, header[header[:1] in (["#"], ["%"]) and delimiter == " " :], rows
 

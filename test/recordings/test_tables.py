@@ -17,7 +17,7 @@ def table(header="time,theta,omega,torque", form="{:.2f},{:.6f},{:.6f},{}", rows
 
 
 def saved(text):
-    Path("t.csv").write_bytes(text.encode())
+    Path("t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     return "t.csv"
 
 
@@ -43,6 +43,9 @@ SPELLINGS = {
     "degrees": table(
         "time_s,theta [deg],omega [rpm],torque", rows=scaled(1, 57.29578, 9.549297, 1)
     ),
+    "excel": table(
+        "Time [µs],theta [°],omega [deg/sec],torque", rows=scaled(1e6, 57.29578, 57.29578, 1)
+    ).encode("cp1252"),
     "rostopic": table(
         "%time,theta,omega,torque", "{:.0f},{},{},{}", scaled(1e9, 1, 1, 1, offset=1.7e18)
     ),
@@ -65,6 +68,13 @@ def test_columns_may_have_rates_of_their_own_and_other_names(read):
         saved("\n".join(["time,q,omega,u", *lines])), columns={"theta": "q", "torque": "u"}
     )
     assert np.hstack([rows["signals"], rows["applied"]]).tolist() == [[*r[1:]] for r in ROWS[:10]]
+
+
+def test_a_unit_is_converted_or_else_named(read):
+    text = table("time,q_deg,omega,torque [mNm]", rows=scaled(1, 57.29578, 1, 1))
+    rows, said = read(saved(text), columns={"theta": "q_deg"})
+    assert rows["signals"] == pytest.approx(np.array(ROWS)[:-1, 1:3], abs=1e-5)
+    assert "Took torque as it stands: its unit, 'mnm', is not known" in said
 
 
 def test_rows_from_a_loop_that_runs_a_little_slow_stay_whole(read):
