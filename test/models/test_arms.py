@@ -83,6 +83,15 @@ def test_odd_names_and_no_masses_run_from_any_folder_with_keys_in_any_order(nsl,
     assert nsl("train", "../two.yaml", "--steps", 20, "--set", "planner.effort=0.01")[0] == 0
 
 
+@pytest.mark.parametrize("names", [("a", "a_speed"), ("a_command", "a"), ("tip_x", "near_limit")])
+def test_no_joints_name_is_mistaken_for_one_that_the_shorthand_makes(nsl, names):
+    text = TWO_LINKS.replace('"1"', f'"{names[0]}"').replace("if [é]", names[1])
+    Path("two.urdf").write_text(text)
+    assert nsl("init", "two.urdf", "--out", "two.yaml")[0] == 0
+    read = {(own.joint, own.field) for own in settings_of("two.yaml").signals.values()}
+    assert read == {(name, field) for name in names for field in ("position", "velocity")}
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -91,9 +100,12 @@ def test_odd_names_and_no_masses_run_from_any_folder_with_keys_in_any_order(nsl,
         ([ARM, "--tip", "base_link"], "0 joints move the link 'base_link'"),
         ([ARM, "--tip", "turret"], "no joint moves the origin of 'turret'"),
         ([ARM, "size=2"], "NAME:=VALUE"),
+        ([ARM, "size:=2"], "it takes no argument 'size'"),
+        (["stiff.urdf"], "no room to move"),
     ],
 )
 def test_init_refuses_in_one_line_and_writes_nothing(nsl, words, cause):
+    Path("stiff.urdf").write_text(TWO_LINKS.replace('upper="1.5"', 'upper="0.501"'), "utf-8")
     code, error = nsl("init", *words, "--out", "new.yaml")
     assert (code, error.count("\n"), Path("new.yaml").exists()) == (1, 1, False)
     assert cause in error

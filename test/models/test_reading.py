@@ -152,6 +152,8 @@ def test_a_xacro_finds_its_unbuilt_package_and_takes_arguments(monkeypatch):
     (parts / "arm.xacro").write_text(arm)
     path = "checkout/description/urdf/robot.urdf.xacro"
     assert load(XACRO, path, length="0.3").joints["j"].origin[0, 3] == 0.6
+    with pytest.raises(NslError, match="no argument 'lenght'; did you mean length"):
+        load(XACRO, path, lenght="0.3")
     mesh = find_mesh("package://mine/description/parts/arm.xacro", Path(path).resolve())
     assert mesh == (parts / "arm.xacro").resolve()
     with pytest.raises(NslError, match="the package yours is not found"):

@@ -10,7 +10,7 @@ from workbench import ARM, Servos, Workbench
 
 from nsl_ros import SavedRun
 from nsl_ros.robot.fault import Implausible, Stop
-from nsl_ros.robot.settings import FAULTS
+from nsl_ros.robot.mock_settings import FAULTS
 from nsl_ros.task import wrap
 
 DIFFERENTIATED = {"signals__omega__field": "position", "signals__omega__differentiate": True}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
-from nsl_ros.errors import NslError
+from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.extras import require
 from nsl_ros.plants.models import mjcf
 from nsl_ros.plants.models.packages import find_mesh, find_package
@@ -25,14 +25,33 @@ _KEPT = {
 }
 
 
+class _Arguments(dict[str, str]):
+    """Notes which are asked for. xacro would pass over a misspelt one, and use its default."""
+
+    def __init__(self, values: Mapping[str, str], asked: set[str]) -> None:
+        super().__init__(values)
+        self._asked = asked
+
+    def __contains__(self, name: object) -> bool:
+        self._asked.add(str(name))
+        return super().__contains__(name)
+
+    def __getitem__(self, name: str) -> str:
+        self._asked.add(name)
+        return super().__getitem__(name)
+
+
 def read_model(path: Path, arguments: Mapping[str, str] | None = None) -> str:
     """Return the checked URDF, cut to what is used. A xacro file can run any code."""
     try:
         root = read_xml(path)
+        asked: set[str] = set()
         if root.tag == "mujoco":
             root = mjcf.to_urdf(root, path, read_xml)
         elif _is_xacro(root):
-            root = parse_xml(_expand(path, {**_defaults(root), **(arguments or {})}))
+            root = parse_xml(_expand(path, {**_defaults(root), **(arguments or {})}, asked))
+        for name in sorted({*(arguments or ())} - asked):
+            raise NslError(f"it takes no argument {shown(name)}; {suggest(name, asked)}")
         text: str = tostring(_pruned(root), encoding="us-ascii").decode()
         if len(text) > MAX_KEPT:
             raise NslError(
@@ -93,7 +112,7 @@ def _defaults(root: Element) -> dict[str, str]:
     return {name: value for name, value in declared if value is not None and "$" not in value}
 
 
-def _expand(path: Path, arguments: Mapping[str, str]) -> str:
+def _expand(path: Path, arguments: Mapping[str, str], asked: set[str]) -> str:
     """A package may install any folder above the model as its own, so each is tried in turn."""
     from unittest import mock  # slow to import
 
@@ -117,7 +136,8 @@ def _expand(path: Path, arguments: Mapping[str, str]) -> str:
                 mock.patch.object(substitutions, "_eval_find", find),
                 contextlib.redirect_stderr(io.StringIO()),
             ):
-                return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+                given = _Arguments(arguments, asked)
+                return str(xacro.process_file(str(path), mappings=given).toxml())
         except Exception as error:  # its expressions are Python, and may raise anything
             errors.append(error)
     cause = " ".join(str(errors[0]).split())[:400]

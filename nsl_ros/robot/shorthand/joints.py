@@ -13,6 +13,9 @@ from nsl_ros.robot.shorthand.settings import JointsSettings
 GUARD_SECONDS = 0.25
 _HOMING_RATE = 3.0  # per s
 _AT_HOME = 0.02  # of a joint's range
+# What the shorthand and `nsl init` name by themselves.
+_IMPLIED = re.compile(r"near_limit|(tip|target|to)_([xyz]|[uv]\d+)|target_\w+_pose")
+_ENDINGS = ("", "_speed", "_command")
 
 
 class Listed(NamedTuple):
@@ -39,13 +42,16 @@ class Listed(NamedTuple):
 def variable_names(names: Sequence[str]) -> list[str]:
     """Return the names as formulas can spell them."""
     variables: list[str] = []
+    taken: set[str] = set()
     for name in names:
         word = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[-48:]
-        if not word[:1].isalpha() or keyword.iskeyword(word) or word in (TIME, *CONSTANTS):
+        is_reserved = keyword.iskeyword(word) or word in (TIME, *CONSTANTS)
+        if not word[:1].isalpha() or is_reserved or _IMPLIED.fullmatch(word):
             word = f"joint_{word}"
-        while word in variables:
+        while taken & (own := {word + ending for ending in _ENDINGS}):
             word += "_"
         variables.append(word)
+        taken |= own
     return variables
 
 

@@ -17,6 +17,7 @@ _SAMPLES, _STARTS = 4000, 8
 _TRAVEL = 1.4  # rad each way from home
 _UNUSED = 0.03  # of the model's range, at each end
 _NOTHING = 1e-4  # m
+_NARROWEST = 0.01  # rad or m; limits are written to a thousandth
 _SPREAD = 0.6
 _TOP_SPEED = 1.0  # rad/s; for a sliding joint, a quarter of the reach each second
 _SPEED_UP_SECONDS = 0.25  # to full speed, at full effort
@@ -171,8 +172,11 @@ def _usable(joint: Joint) -> tuple[float, float]:
     """Return the range in which to look for a home: one turn at most, or a metre."""
     most = math.pi if joint.kind == "revolute" else 0.5
     if joint.high - joint.low <= 2 * most or (joint.kind == "prismatic" and joint.high < math.inf):
-        if joint.low == joint.high:
-            raise NslError(f"joint {shown(joint.name)}: its <limit> leaves it no room to move")
+        if joint.high - joint.low < _NARROWEST:
+            raise NslError(
+                f"joint {shown(joint.name)}: its <limit> leaves it no room to move; it needs "
+                f"{_NARROWEST:g} or more"
+            )
         return joint.low, joint.high
     middle = min(max(0.0, joint.low + most), joint.high - most)
     return middle - most, middle + most
