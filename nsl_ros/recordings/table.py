@@ -123,9 +123,18 @@ def _open(
         return found if len(cells) > 1 else 0, len(cells) > 1, choice[1] != " "
 
     line, delimiter = max(itertools.product(range(len(top)), _DELIMITERS), key=merit)
-    rows = split(itertools.chain(top[line:], lines), delimiter)
-    header = next(rows)
-    return line + 1, header[header[:1] in (["#"], ["%"]) and delimiter == " " :], rows
+    rest = itertools.chain(top[line:], lines)
+    try:
+        header = next(split(rest, delimiter))
+    except csv.Error as error:
+        raise NslError(f"in line {line + 1}, {error}") from None
+    header = header[header[:1] in (["#"], ["%"]) and delimiter == " " :]
+
+    def is_whole(text: str) -> bool:
+        """A logger that is killed stops within a line, and maybe within a number."""
+        return text.endswith("\n") or len(next(split(iter([text]), delimiter))) >= len(header)
+
+    return line + 1, header, split(filter(is_whole, rest), delimiter)
 
 
 def _matches(name: str, header: list[str], renamed: Mapping[str, str]) -> list[int]:

@@ -131,6 +131,9 @@ class Import:
         if not path.exists():
             raise NslError(f"there is no bag or table {path}")
         path = path.parent if path.name == _METADATA else path
+        out = self._request.settings.out
+        if out and path.resolve() == user_path(out).resolve():
+            raise NslError(f"--out is the recording {path} itself; choose another folder")
         try:
             if path.is_dir() or path.suffix in SUFFIXES:
                 require("rosbags", "reading a bag")

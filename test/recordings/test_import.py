@@ -121,3 +121,10 @@ def test_what_cannot_be_imported_is_one_line_and_leaves_no_folder(nsl, swings, w
     assert code == 1
     assert cause in said.splitlines()[-1]
     assert not Path("run").exists()
+
+
+def test_a_run_is_never_written_into_its_bag(nsl, swings):
+    before = sorted(Path(write_bag("a", swings)).iterdir())
+    code, said = nsl("import", "pendulum_robot", "a/metadata.yaml", "--out", "a/")
+    assert (code, "--out is the recording a itself" in said) == (1, True)
+    assert sorted(Path("a").iterdir()) == before

@@ -51,6 +51,8 @@ SPELLINGS = {
     ),
     "dates": table(form="2024-03-01 12:30:{:05.2f},{},{},{}"),
     "cut off": table() + "0.6",
+    "cut within a number": table() + "0.6,0.93,7.2e",
+    "no last line end": table().strip(),
 }
 
 
@@ -93,6 +95,7 @@ def test_a_lost_row_is_a_gap(read):
     [
         ("", "it is empty"),
         ("PK\3\4\0\0", "save a spreadsheet as CSV in UTF-8"),
+        pytest.param("time," + "x" * 200_000, "in line 1, field larger than", id="one long line"),
         (table(rows=[]), "fewer than two rows"),
         (table("time,angle,omega,torque"), "no column 'theta', only time, angle, omega, torque; "),
         (table("time,theta,omega,torque,theta"), "2 columns called 'theta'"),
