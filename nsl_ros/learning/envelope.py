@@ -18,16 +18,17 @@ def share_by_time(task: Task, steps: int) -> float:
     return min(FIRST_SHARE + (1 - FIRST_SHARE) * max(ramp, 0), 1) if task.is_robot else 1.0
 
 
-def narrowed(task: Task, share: float) -> Task:
+def narrowed(task: Task, share: float | Vector) -> Task:
     """Return the task with each command kept near its safe value, and each position's rate cut."""
-    if share >= 1:
+    shares = np.broadcast_to(share, len(task.action)).tolist()
+    if min(shares) >= 1:
         return task
-    return dataclasses.replace(task, action=tuple(_narrowed(own, share) for own in task.action))
+    return dataclasses.replace(task, action=tuple(map(_narrowed, task.action, shares)))
 
 
 def shares_used(task: Task, actions: Array, previous: Array) -> Array:
-    """Return the least share that would have allowed each row of actions."""
-    shares = np.zeros(len(actions))
+    """Return the least share that would have allowed all the rows, for each action."""
+    shares = []
     for own, now, before in zip(task.action, actions.T, previous.T, strict=True):
         rest = own.nearest(own.safe)
         room = np.where(now > rest, own.high - rest, rest - own.low)
@@ -35,8 +36,8 @@ def shares_used(task: Task, actions: Array, previous: Array) -> Array:
             used = np.abs(now - before) / (own.max_rate * task.period)
         else:
             used = np.abs(now - rest) / np.where(room > 0, room, np.inf)
-        shares = np.maximum(shares, used)
-    return shares
+        shares.append(used.max(initial=0))
+    return np.array(shares)
 
 
 def confine(task: Task, action: Vector, previous: Vector) -> Vector:
@@ -53,7 +54,7 @@ def confine(task: Task, action: Vector, previous: Vector) -> Vector:
 def _narrowed(action: Action, share: float) -> Action:
     if action.position:
         return dataclasses.replace(action, max_rate=share * action.max_rate)
-    if not action.ordered:
+    if share >= 1 or not action.ordered:
         return action
     rest = action.nearest(action.safe)
     low, high = (rest + share * (end - rest) for end in (action.low, action.high))

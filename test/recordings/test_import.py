@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bags import COMMANDS, JOINTS, command, drive_pendulum, joint_state, write_bag
-from workbench import Workbench
+from workbench import Workbench, request_of
 
 from nsl_ros import SavedRun, load_policy
 
@@ -87,13 +87,39 @@ def test_thin_data_are_named(read, swings, law, finding):
     assert finding in read(write_bag("thin", commanding(swings, law)))[1]
 
 
-@pytest.mark.parametrize("law", [lambda *_: 0.0, lambda torque, *_: torque / 5])
-def test_the_policy_stays_near_the_commands_that_were_recorded(nsl, swings, law):
-    bag = write_bag("thin", commanding(swings, law))
-    assert nsl("import", "pendulum_robot", bag, "--out=run", "--set=planner.effort=0.1")[0] == 0
+@pytest.mark.parametrize(
+    ("law", "most"), [(lambda *_: 0.4, 0.002), (lambda torque, *_: torque / 10, 0.301)]
+)
+def test_the_policy_stays_near_the_commands_that_were_recorded(nsl, swings, law, most):
+    bag, brief = write_bag("thin", commanding(swings, law)), "--set=planner.effort=0.1"
+    assert nsl("import", "pendulum_robot", bag, "--out=run", brief)[0] == 0
     act = load_policy("run").start()
     torques = [act([theta, omega]) for theta in (-3, -1, 0, 1, 3) for omega in (-5, 0, 5)]
-    assert np.abs(torques).max() <= 2 * 0.3
+    assert np.abs(torques).max() <= most
+    assert nsl("train", "pendulum_robot", "--from=run", "--steps=50", "--out=on", brief)[0] == 0
+    assert np.abs(SavedRun("on").transitions()["applied"]).max() > 0.31
+
+
+def test_a_command_that_never_varied_is_not_let_loose_by_one_that_did(nsl):
+    """The base drives straight, at any speed."""
+    speeds = np.random.default_rng(0).uniform(-0.22, 0.22, 60)
+    places = np.r_[0, 0.2 * np.cumsum(speeds)]
+    settings = request_of("base_robot").settings.robot
+    drive, turn = settings.actions
+    blank = dict.fromkeys(settings.signals, 0 * speeds)
+    columns = {
+        "time": 0.2 * np.arange(60),
+        **blank,
+        "x": places[:-1],
+        drive: speeds,
+        turn: 0 * speeds,
+    }
+    np.savetxt("t.csv", np.transpose([*columns.values()]), header=" ".join(columns))
+    assert nsl("import", "base_robot", "t.csv", "--out=run", "--set=planner.effort=0.05")[0] == 0
+    act, states = load_policy("run").start(), SavedRun("run").transitions()["state"]
+    fastest, sharpest = np.abs([act(state) for state in states[::4]]).max(axis=0)
+    assert fastest > 0.05
+    assert sharpest < 0.002
 
 
 def test_steps_past_a_limit_end_the_episode_once_and_are_left_out(read, swings):

@@ -65,8 +65,8 @@ class Plan:
         # A plan from before format 3 has no history, and nothing else that is read with it.
         is_whole = saved.has("history")
         self.history = History.read(saved["history"], task) if is_whole else History()
-        self.power = Power.read(saved["power"]) if is_whole else FULL_POWER
-        self.allowed = narrowed(task, self.power.share) if is_whole and task.is_robot else None
+        self.power = Power.read(saved["power"], task) if is_whole else FULL_POWER
+        self.allowed = narrowed(task, self.power.shares) if is_whole and task.is_robot else None
         own = self.history.task(task)
         self.policy: Policy = (
             GridPolicy(saved, own, settings.look_ahead, self.allowed)

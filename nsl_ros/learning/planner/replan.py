@@ -14,7 +14,7 @@ from nsl_ros.learning.planner.objective.fit import fit_objective
 from nsl_ros.learning.planner.objective.fit_known import fit_known
 from nsl_ros.learning.planner.plan import Plan, Solver, read_plan, write_plan
 from nsl_ros.learning.planner.predictor import Predictor
-from nsl_ros.learning.planner.soft_start import Power, next_power
+from nsl_ros.learning.planner.soft_start import Power, next_caps, next_power
 from nsl_ros.learning.planner.solvers.gradient.solve import improve
 from nsl_ros.learning.planner.solvers.grid.solve import solve
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
@@ -41,6 +41,7 @@ def replan(job: Job) -> Result:
     unexplained = _share_missed(data.coordinates, data.start[rows], arrivals, data.end[rows])
     before = last.power if last else Power()
     power = next_power(task, seen, before, unexplained, miss, len(job.backlog) or len(memory))
+    power = power._replace(caps=next_caps(task, seen, last.power if last else None, job.steps))
     misses = [(readout(arrivals)[:, : len(task.state)], seen.next_state[rows]), *fresh]
     known = fit_known(task, seen, readout, misses, 1 / (1 - job.discount))
     paid = Dataset(data.task, history.as_sent(seen), data.coordinates) if any(history.lag) else data
@@ -48,7 +49,7 @@ def replan(job: Job) -> Result:
     own = job._replace(task=data.task)
     if isinstance(dynamics, GaussianDynamics):
         model = Transitions(dynamics, objective)
-        tables, outlook = solve(own, power.share, paid.seen, model, hindsight.error, random)
+        tables, outlook = solve(own, power.shares, paid.seen, model, hindsight.error, random)
         solver, solution = Solver.GRID, tables.arrays()
     else:
         assert isinstance(dynamics, NeuralDynamics)

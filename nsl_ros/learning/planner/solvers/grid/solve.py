@@ -19,7 +19,7 @@ from nsl_ros.learning.planner.solvers.grid.pacing import chances_of_reaching, ra
 from nsl_ros.learning.planner.solvers.grid.policy import Tables
 from nsl_ros.learning.planner.solvers.grid.transitions import Transitions
 from nsl_ros.learning.planner.solvers.policy import Outlook
-from nsl_ros.task import Array, Outcome, Task
+from nsl_ros.task import Array, Outcome, Task, Vector
 
 # By the number of state variables: the actions wanted at a node, and the pairs of node and action.
 _ACTIONS = {1: 9, 2: 9, 3: 5, 4: 3, 5: 3, 6: 3}
@@ -37,7 +37,7 @@ _MOST_DOUBLINGS = 3  # of a beat
 
 def solve(
     job: Job,
-    power: float,
+    power: float | Vector,
     seen: Experience,
     model: Transitions,
     error: Array,
