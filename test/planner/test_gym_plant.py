@@ -282,7 +282,7 @@ def test_a_result_of_the_wrong_form_is_one_line_that_gives_the_right_one(nsl, ca
 def test_an_end_is_of_unknown_kind_unless_someone_says(nsl, info, ends, ending):
     task = register_with(step=lambda self, action: (np.zeros(1), 0.0, True, False, info))
     code, printed = nsl("train", task, "--steps", 3, "--set", f"gym.ends={ends}", "--out", "run")
-    assert (code, f"; {ending} 3\n" in printed) == (0, True)
+    assert (code, printed.count(f"return 0, {ending}\n")) == (0, 3)
     assert {e.outcome.name.lower() for e in nsl_ros.SavedRun("run").episodes()} == {ending}
 
 

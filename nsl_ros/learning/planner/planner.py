@@ -27,7 +27,8 @@ _HORIZON_SECONDS = 4.0
 _FEWEST_STEPS_AHEAD, _MOST_BEATS_AHEAD = 100, 1000
 # No plan rests on fewer steps than these.
 _FEWEST_STEPS = 20
-_EARLY_STEPS = 200  # in which replans come twice as often
+_FIRST_SHARE_IF_SIMULATED = 0.6
+_EARLY_BEATS = 200  # in which replans come twice as often
 # Only a worker that has stalled lets this many rows gather; any more are not learned.
 _MOST_BACKLOG = 50_000
 # The noise on actions, and the number of steps after which it has halved.
@@ -106,7 +107,8 @@ class Planner(Learner):
         if not self._learning:
             return plan.act(state, previous, past) if plan else task.idle(previous)
         if plan is None:
-            return self._first_moves(state, previous, FIRST_SHARE, self._steps, random)
+            share = FIRST_SHARE if task.is_robot else _FIRST_SHARE_IF_SIMULATED
+            return self._first_moves(state, previous, share, self._steps, random)
         if plan.power.probing:
             probe = self._first_moves(state, previous, plan.power.share, self._steps, random)
             return plan.act(state, previous, past, lambda *_: probe)
@@ -241,7 +243,8 @@ class Planner(Learner):
         pace = _PACES[self._plan.solver] if self._plan else self._first_pace
         wanted = pace.steps_between_plans(self._task, self._steps - waiting, eager)
         # A model of a small neighbourhood is soon outdated.
-        is_early = self._plan and self._stays_near and self._steps < _EARLY_STEPS
+        beats = self._steps // steps_in_a_beat(self._task)
+        is_early = self._plan and self._stays_near and beats < _EARLY_BEATS
         return waiting >= wanted / (2 if is_early else 1)
 
     def _is_searching(self) -> bool:

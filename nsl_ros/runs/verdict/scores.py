@@ -80,8 +80,7 @@ def score(
             return Scores(Aim.UNKNOWN, np.zeros_like(lasted), unmeasured)
     poor = _poor_pay(recorded, rows)
     late = _rewards(rows, _places(recorded, 2 / 3)).mean(axis=1)
-    # A large constant in the reward must not make every step seem near the best.
-    gap = max(best - poor, min(_FLAT * abs(best), best - sample["reward"].min()), 1 / _LARGEST)
+    gap = max(best - poor, _FLAT * abs(best), 1 / _LARGEST)
     closeness = np.where(lasted, 1 - (best - late) / gap, math.nan)
     return Scores(Aim.HOLD, closeness >= NEAR_BEST, closeness, float(best))
 

@@ -18,6 +18,7 @@ from nsl_ros.task import Array, Task
 # All is measured in sizes: a radian, or half the data's range, or half an action's range.
 _NUDGE = 0.03
 _AT_REST = 1e-3
+_TOSSED = 0.25  # a plant that chance moves this far in a step has no equilibrium to hold
 # Staying is chosen if it pays within this share of the rewards' scale of what the grid can do.
 _AS_GOOD = 0.03
 # Every variable has at least this price, as a share of the rewards' scale.
@@ -49,6 +50,8 @@ def fit_regulator(
     rates = np.array([2 * a.max_rate * task.period / (a.high - a.low or 1) for a in task.action])
     count = len(coordinates)
     sizes = np.r_[np.where(coordinates.angle, 1, coordinates.radius), np.ones(bounds.shape[1])]
+    if (error > _TOSSED * sizes[:count]).any():
+        return None
 
     def outcomes(rows: Array) -> Array:
         """From points and actions to the changes and the reward."""
