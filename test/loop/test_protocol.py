@@ -132,7 +132,7 @@ def test_an_action_of_the_old_episode_is_dropped_after_a_reset():
 @pytest.mark.parametrize(("goal_at", "ending"), [(None, Outcome.TIMEOUT), (5, Outcome.GOAL)])
 def test_a_timeout_bootstraps_and_the_goal_wins_over_it(goal_at, ending):
     plant = PlantSide(Corridor(goal_at), seed=0)
-    request = resolve([], {"discount": 0.9, "episodes": 400, "sarsa.centres": 1})
+    request = resolve([], {"discount": 0.9, "episodes": 400, "sarsa.centres": 1, "sarsa.replay": 0})
     run = Run(request, plant.task, recording=False)
     train(run, plant)
     value = run.learner.values(np.array([[0.5]]))[0][0]
