@@ -15,7 +15,7 @@ PENDULUM = [[0.0, 0.0], [0.3, 1.0], [-0.3, -1.0]]
 
 @pytest.fixture(autouse=True)
 def copies(in_scratch_folder):
-    for release in ("format_1", "format_2"):
+    for release in ("format_1", "format_2", "format_3"):
         shutil.copytree(Path(__file__).with_name(release), ".", dirs_exist_ok=True)
 
 
@@ -33,6 +33,25 @@ def test_the_policy_is_the_one_that_was_saved(name, states, actions, values):
     policy = load_policy(name)
     assert [policy(state)[0] for state in states] == actions
     assert policy.learner.values(np.array(states))[0] == pytest.approx(values, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "actions", "values"),
+    [
+        ("cart", [-10, 4.5833, 10], [8.4423, 8.4087]),
+        ("late", [-1.5, -1.5, -1.5], [13.3753, 13.239]),
+        ("model", [-0.04, -0.0384, -0.0343], [-2.2397, -2.265]),
+        ("baseline", [1, 1, 1], [-0.2739, -0.2748]),
+        ("replay", [0, 0, 0], [-49.325, -49.91]),
+    ],
+)
+def test_a_policy_of_format_3_acts_as_it_did_and_resumes(nsl, name, actions, values):
+    policy, rows = load_policy(name), SavedRun(name).transitions()
+    act, states = policy.start(), rows["state"][:8]
+    assert [act(state)[0] for state in states][-3:] == pytest.approx(actions, abs=1e-3)
+    assert policy.learner.values(states[:2])[0] == pytest.approx(values, abs=1e-3)
+    assert nsl("train", "--resume", "--out", name, "--steps", len(rows) + 5)[0] == 0
+    assert len(SavedRun(name).transitions()) == len(rows) + 5
 
 
 @pytest.mark.parametrize(
