@@ -37,7 +37,8 @@ def test_the_planner_moves_position_servos_from_their_pose_within_the_rate(ros, 
     moves = np.abs(np.diff(commands, axis=0))
     (changes,) = np.nonzero(moves.any(axis=1))
     # The last change is the stop, back to the measured pose.
-    assert moves[: changes[-1]].max(axis=0) == pytest.approx([0.05, 0.025])
+    shares = moves[changes[:-1]] / [0.05, 0.025]
+    assert shares[:19].max() <= 0.3 + 1e-9 < shares.max() <= 1 + 1e-9
     assert {*map(tuple, rows["next_signals"].tolist())} <= {(*q, *w) for q, w in robot.readings}
     assert np.median(np.diff(robot.arrivals)) < 0.04  # repeated, not once a period
 

@@ -23,7 +23,7 @@ _RECENT_CHUNKS = 7
 _LEAST_EXCITATION = 12.0  # about four changes by full power
 _DEAD, _REVERSED = 0.2, -0.6  # of the usual response
 _KNOWN, _ALIVE = 0.45, 0.5  # correlations
-_ECHO = 0.6  # of the best correlation
+_ECHO, _SECOND_ECHO = 0.6, 0.85  # of the best correlation
 _OVERLAP = 3  # neighbouring rows share their data
 _SURE = 4.0  # standard errors
 
@@ -86,8 +86,11 @@ class Influence:
         gain, error = _gain(at_delay)
         # A perfect fit to one or two changes proves little.
         sureness = np.minimum(np.abs(gain) / (error + 1e-300), np.sqrt(4 * at_delay[0]))
-        # A command that alternates, or follows a swing, looks the same later with the other sign.
+        # A command that alternates, or follows a swing, looks the same later with the other sign,
+        # and later still with the same.
         is_unique = (-np.sign(best) * correlation).max(axis=0) < _ECHO * np.abs(best)
+        is_far = np.abs(np.arange(_DELAYS)[:, None, None] - delay) > 2 * _SPAN
+        is_unique &= (np.abs(correlation) * is_far).max(axis=0) < _SECOND_ECHO * np.abs(best)
         better = is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness)
         self._sureness[better], self._usual[better] = sureness[better], gain[better]
         self._delay[0, better] = delay[0, better]
