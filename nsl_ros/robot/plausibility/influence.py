@@ -91,6 +91,9 @@ class Influence:
         is_unique = (-np.sign(best) * correlation).max(axis=0) < _ECHO * np.abs(best)
         is_far = np.abs(np.arange(_DELAYS)[:, None, None] - delay) > 2 * _SPAN
         is_unique &= (np.abs(correlation) * is_far).max(axis=0) < _SECOND_ECHO * np.abs(best)
+        # An action has one delay. Its fits are given up if more data point to another.
+        has_moved = (np.abs(delay - self._delay)[0] > _SPAN) & (np.abs(best) > _KNOWN)
+        self._sureness[(has_moved & (self._sureness > 0)).any(axis=1)] = 0
         better = is_unique & (np.abs(best) > _KNOWN) & (sureness > self._sureness)
         self._sureness[better], self._usual[better] = sureness[better], gain[better]
         self._delay[0, better] = delay[0, better]
