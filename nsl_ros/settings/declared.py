@@ -23,7 +23,8 @@ class Settings:
     robot: RobotSettings = section(RobotSettings, "A robot and its task", flat=True)
     discount: float | None = setting(
         None,
-        "γ, per step. Default: 0.99, or the planner's own choice",
+        "γ, per step. Default: 0.99 (with sarsa.replay, for each 20 ms in a faster loop), or the "
+        "planner's own choice",
         low=0,
         high=1,
         nodes=("controller", "bridge"),

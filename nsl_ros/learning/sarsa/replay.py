@@ -20,6 +20,8 @@ _FIRST_ROWS = 16  # are only remembered
 _GROWTH, _FITTED_ROWS = 1.3, 1000
 # Boldness halves in this many beats, counted from the first that tells policies apart.
 _HALVING_BEATS = 1000
+# The values of n weights are taken to have settled after (n / _SETTLING)² such beats.
+_SETTLING, _FEWEST_WEIGHTS = 4, 32
 # The share of a change that goes to all values of an action variable alike. It is less for a
 # record, where actions differ too little for their effect to be learned from the remainder.
 _COMMON, _COMMON_IN_A_RECORD = 0.95, 0.5
@@ -61,6 +63,12 @@ class Replay:
     def boldness(self) -> float:
         """Falls from 1 towards 0, but not while every policy has been paid alike."""
         return _HALVING_BEATS / (_HALVING_BEATS + self._counts.telling_beats)
+
+    @property
+    def warmth(self) -> float:
+        """Is 1 until the values have had time to settle, which a small network's soon have."""
+        settling = (max(self.network.weights.size, _FEWEST_WEIGHTS) / _SETTLING) ** 2
+        return min(settling / max(self._counts.telling_beats, 1), 1.0)
 
     @property
     def unit(self) -> float:

@@ -182,7 +182,8 @@ class Sarsa(Learner):
     def _explore(self, replay: Replay, values: Array) -> int:
         boldness, unit = replay.boldness, replay.unit
         if self._settings.temperature is None:
-            self.temperature = unit * self._explorer.temperature(values, boldness, self._learning)
+            usual = self._explorer.temperature(values, boldness, self._learning)
+            self.temperature = unit * usual * (1 if self._settings.centres else replay.warmth)
         return self._explorer.draw(values, self.temperature / unit, boldness, self._random)
 
     def _softened(self, action: Vector, previous: Vector) -> Vector:
