@@ -92,7 +92,10 @@ def fit_regulator(
         return None
     # A region that noise alone would leave is of no use.
     is_roomy = np.linalg.norm(error[:, None] * regions, axis=1).max(axis=1) < 1 / _DEVIATIONS
-    chosen = min(int(np.argmax(held >= _RELIABLE)), max(int(is_roomy.sum()) - 1, 0))
+    chosen = max(int(is_roomy.sum()) - 1, 0)
+    # The search is quicker to arrive, and the regulator gentler.
+    if task.is_robot:
+        chosen = min(int(np.argmax(held >= _RELIABLE)), chosen)
     return regulator._replace(region=regions[chosen])
 
 
