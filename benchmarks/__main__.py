@@ -15,6 +15,7 @@ SLOW = (
     "verdict",
     "export",
     "learning",
+    "learning.sarsa",
 )
 
 if __name__ == "__main__":

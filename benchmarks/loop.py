@@ -130,6 +130,8 @@ def main():
         plain_deadlines()
         for prefix, who in (((), ""), (ORDINARY, ", with no priority")):
             deadlines(f"NSL at 1 kHz{who}", "mountain_car", "--speed", 20, prefix=prefix)
+            replay = ("mountain_car", "--speed", 20, "--set", "sarsa.replay=16")
+            deadlines(f"NSL with replay at 1 kHz{who}", *replay, prefix=prefix)
             planner = ("mountain_car", "--speed", 2, "--learner", "planner")
             deadlines(f"planner at 100 Hz{who}", *planner, prefix=prefix)
 
