@@ -53,8 +53,8 @@ def test_velocities_reach_the_joints_that_they_name(ros, start, namespace):
     settings = (
         "command.kind=velocity",
         "actions.shoulder.low=0",
-        "actions.shoulder.high=0.2",
-        "actions.elbow.low=-0.1",
+        "actions.shoulder.high=0.6",
+        "actions.elbow.low=-0.3",
         "actions.elbow.high=0",
     )
     words = [word for setting in settings for word in ("--set", setting)]
