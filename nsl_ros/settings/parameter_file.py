@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from nsl_ros.errors import NslError, shown, suggest
-from nsl_ros.paths import user_path
+from nsl_ros.paths import read_at_most, user_path
 from nsl_ros.settings import schema
 from nsl_ros.settings.declared import NODES
 from nsl_ros.settings.schema import Values
@@ -153,13 +153,7 @@ def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
 
 
 def _read(path: Path, namespace: str) -> Values:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise NslError(error.strerror or "cannot be read") from None
-    if len(source) > MAX_BYTES:
-        raise NslError(f"it is larger than the limit of {MAX_BYTES // 1024} KiB")
+    source = read_at_most(path, MAX_BYTES)
     values: Values = {}
     homes: dict[str, list[str]] = {}
     for section, parameters in _sections(parse(source), ""):

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from nsl_ros.errors import NslError, shown, suggest
 from nsl_ros.extras import require
+from nsl_ros.paths import read_at_most
 from nsl_ros.plants.models import mjcf
 from nsl_ros.plants.models.packages import find_mesh, find_package
 from nsl_ros.plants.models.urdf import parse_urdf, parse_xml
@@ -81,13 +82,7 @@ def standing_alone(urdf: str, source: Path) -> str:
 def read_xml(path: Path) -> Element:
     if not path.is_file():
         raise NslError("there is no such model file")
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise NslError(error.strerror or "it cannot be read") from None
-    if len(source) > MAX_BYTES:
-        raise NslError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    source = read_at_most(path, MAX_BYTES)
     encoding = next((name for mark, name in _MARKS.items() if source.startswith(mark)), "")
     return parse_xml(source.decode(encoding, "replace") if encoding else source)
 
